@@ -1,0 +1,1 @@
+"""Users' tables and the built-in problems. Nothing is imported here: `split` must load without pandas."""
