@@ -39,7 +39,7 @@ def as_text(cell: Any) -> str:
     """A cell as a person would type it, so that 2, 2.0 and " 2" are the same level."""
     if isinstance(cell, float | np.floating):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
-    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell).strip()
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell).strip().strip("\0\ufeff\u200b")
 
 
 def is_date(text: str) -> bool:
@@ -61,6 +61,8 @@ def parse_number(text: str, decimal: str) -> tuple[float, str]:
 
 
 def is_number(text: str) -> bool:
+    if text.replace(".", "", 1).isdecimal():
+        return True
     return any(not math.isnan(parse_number(text, decimal)[0]) for decimal in ".,")
 
 
@@ -87,6 +89,9 @@ class Cells:
             raise TypeError(f"Column {quoted(name)}: each argument must be a string or a number ({error}).") from None
         return cls(name, column.index, codes, [as_text(cell) for cell in distinct.tolist()])
 
+    def sample(self) -> list[str]:
+        return self.texts[:: max(1, len(self.texts) // 500)]
+
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.texts))
 
@@ -96,15 +101,15 @@ class Cells:
 
 
 class Numbers:
-    """A column of text read as numbers. `decimal` settles only what the column's own cells leave open."""
+    """A column of text read as numbers, with the `given` decimal mark, or else its own, or else the `usual` one."""
 
-    def __init__(self, cells: Cells, decimal: str = ".") -> None:
+    def __init__(self, cells: Cells, usual: str = ".", given: str | None = None) -> None:
         self.cells = cells
-        sample = cells.texts[:: max(1, len(cells.texts) // 500)]
+        sample = cells.sample()
         votes = decimal_votes(sample)
-        self.decimal = decimal if votes == 0 else "," if votes > 0 else "."
-        self.ambiguous = [] if votes else [t for t in sample if ("," in t or (decimal + "." == ",." and "." in t))]
-        self.ambiguous = [text for text in self.ambiguous if is_number(text)]
+        self.decimal = given or (usual if votes == 0 else "," if votes > 0 else ".")
+        doubtful = () if votes or given else (text for text in sample if "," in text or (usual == "," and "." in text))
+        self.ambiguous = next(filter(is_number, doubtful), None)
         self.units: set[str] = set()
         self.distinct = np.array([self._parse(text) for text in cells.texts], dtype=np.float64)
         self.distinct[np.isinf(self.distinct)] = np.nan
@@ -129,7 +134,7 @@ class Numbers:
         counts = self.cells.counts()
         numeric = ~np.isnan(self.distinct)
         numbers, words = counts[numeric].sum(), counts[self.words].sum()
-        if len(self.units) > 1 or numbers < words:
+        if len(self.units) > 1 or (numbers < words and numeric.sum() <= max(10, 2 * self.words.sum())):
             return False
         if numbers == 0:
             return all(text.lower() in GAPS for text in self.cells.texts)
@@ -149,6 +154,14 @@ class Numbers:
         if "%" in self.units:
             notices.append(f"{name}: percentages are read as fractions, so 50% is 0.5.")
         if self.ambiguous:
-            example = self.ambiguous[0]
-            notices.append(f"{name}: {quoted(example)} is read as {parse_number(example, self.decimal)[0]:.15g}.")
+            value = parse_number(self.ambiguous, self.decimal)[0]
+            notices.append(f"{name}: {quoted(self.ambiguous)} is read as {value:.15g} (decimal mark {self.decimal!r}).")
         return notices
+
+
+def number_column(cells: Cells, usual: str = ".", given: str | None = None) -> Numbers | None:
+    """The column as numbers, unless it is a column of text."""
+    if len(cells.texts) > 1000 and sum(map(is_number, cells.sample())) < 50:
+        return None
+    numbers = Numbers(cells, usual, given)
+    return numbers if numbers.fit_the_column() else None

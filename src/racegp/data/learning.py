@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from racegp.data.cells import GAPS, Cells, Numbers, is_date
+from racegp.data.cells import GAPS, Cells, is_date, number_column
 from racegp.data.encoding import as_array, as_frame, encode, held_numbers, is_numeric, number_values
 from racegp.data.markers import CUSTOMARY, Markers, blank_markers
 from racegp.data.wording import count, folded, names_listed, quoted
@@ -18,8 +18,11 @@ from racegp.model.inputs import Column, Inputs
 MAX_LEVELS = 64
 FILL_SAMPLE = 20_000  # rows enough for a median
 
-_ROW_NUMBER = re.compile(r"id|#|index|idx|n[or]\.?|obs|instant|key|(row|record|serial|s\.?|sl\.?) ?(no\.?|number|id)?")
-_KEY = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*|unnamed: \d+|rownames)|.*[a-z]I[Dd]")
+_ROW_NUMBER = re.compile(
+    r"id|#|index|idx|n[or]\.?|obs|instant|unnamed: 0|row(names)?"
+    r"|(row|record|serial|sample|s[lr]?)\.? ?(no\.?|number|id)"
+)
+_KEY = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[Dd]")
 
 
 class Learned(NamedTuple):
@@ -35,8 +38,8 @@ class _Unusable(Exception):
 def learn_inputs(table: Any, *, markers: Markers = "auto", keep: Collection[str] = ()) -> Learned:
     """Describe the columns of a DataFrame or array, and encode its rows. A clean float64 array is not copied.
 
-    `markers` lists the numbers that mean "missing": "auto" finds them and `()` keeps every number. Columns named in
-    `keep` are used even if they look like identifiers.
+    `markers` lists the numbers that mean "missing": "auto", alone or in the list, finds them, and `()` keeps every
+    number. Columns named in `keep` are used even if they look like identifiers.
     """
     if not hasattr(table, "columns"):
         table = as_array(table)
@@ -45,7 +48,8 @@ def learn_inputs(table: Any, *, markers: Markers = "auto", keep: Collection[str]
     frame = as_frame(table)
     if not len(frame):
         raise RaceError("The table has no rows.")
-    columns, notices = [], []
+    columns = []
+    notices: list[str] = []
     for name, cells in frame.items():
         try:
             columns.append(_describe(name, cells, markers, name in keep, notices))
@@ -58,12 +62,23 @@ def learn_inputs(table: Any, *, markers: Markers = "auto", keep: Collection[str]
     return Learned(inputs, matrix, notices + filled)
 
 
+def restrict_to(inputs: Inputs, training: pd.DataFrame) -> Inputs:
+    """The same columns and levels, with fills and ranges taken from the training rows alone."""
+    columns = list(inputs.columns)
+    for place, column in enumerate(columns):
+        if column.kind == "number":
+            values = number_values(column.name, training[column.name])[0]
+            if len(present := values[~np.isnan(values) & ~np.isin(values, column.markers)]):
+                columns[place] = _summarised(column.name, present, column.markers)
+    return Inputs(tuple(columns), inputs.header)
+
+
 def learn_target(target: Any, name: str = "y", *, markers: Markers = "auto") -> tuple[np.ndarray, list[str]]:
     """The target as float64, with NaN in the rows that have none, and notices."""
     column = target if isinstance(target, pd.Series) else pd.Series(target, copy=False)
     if not is_numeric(column):
         cells = Cells.of(name, column)
-        if not Numbers(cells).fit_the_column():
+        if number_column(cells) is None:
             raise RaceError(
                 f"The target {quoted(name)} must hold numbers, but it holds {names_listed(cells.texts, 3)}."
             )
@@ -107,7 +122,7 @@ def _describe(name: str, column: pd.Series, markers: Markers, keep: bool, notice
     if is_numeric(column):
         return _describe_numbers(name, held_numbers(name, column), markers, keep, notices)
     cells = Cells.of(name, column)
-    if not isinstance(column.dtype, pd.CategoricalDtype) and (numbers := Numbers(cells)).fit_the_column():
+    if not isinstance(column.dtype, pd.CategoricalDtype) and (numbers := number_column(cells)):
         return _describe_numbers(name, numbers.values(), markers, keep, notices)
     return _describe_category(cells, keep, notices)
 
@@ -120,14 +135,18 @@ def _describe_numbers(name: str, values: np.ndarray, markers: Markers, keep: boo
     if not keep and _is_identifier(name, present):
         raise _Unusable("it is an identifier")
     notices += marked
-    return Column(name, "number", float(_median(present)), found, float(present.min()), float(present.max()))
+    return _summarised(name, present, found)
+
+
+def _summarised(name: str, present: np.ndarray, markers: tuple[float, ...]) -> Column:
+    return Column(name, "number", float(_median(present)), markers, float(present.min()), float(present.max()))
 
 
 def _is_identifier(name: str, values: np.ndarray) -> bool:
     """Whole numbers under an identifier's name. The values alone cannot tell: years also count up by one."""
     if _KEY.fullmatch(name):
         return bool((values % 1 == 0).all())
-    if not _ROW_NUMBER.fullmatch(folded(name).replace("_", " ")) or folded(name) == "s" or (values % 1).any():
+    if not _ROW_NUMBER.fullmatch(folded(name).replace("_", " ")) or (values % 1).any():
         return False
     distinct = len(np.unique(values))
     return bool(distinct > 0.9 * len(values) or (folded(name) == "id" and distinct > 0.15 * len(values)))
@@ -148,6 +167,9 @@ def _level_counts(cells: Cells) -> Counter[str]:
 
 
 def _describe_category(cells: Cells, keep: bool, notices: list[str]) -> Column:
+    if not keep and len(cells.texts) > max(10_000, len(cells.codes) / 2):  # not worth counting
+        dates = is_date(cells.texts[1])
+        raise _Unusable("it holds dates or times" if dates else "it is an identifier or free text")
     counts = _level_counts(cells)
     ranked = sorted(counts, key=lambda level: (-counts[level], level))
     if len(ranked) < 2:

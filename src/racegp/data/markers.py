@@ -7,7 +7,7 @@ import numpy as np
 
 from racegp.data.wording import count, quoted
 
-Markers = Literal["auto"] | Sequence[float]
+Markers = Literal["auto"] | Sequence[float | Literal["auto"]]
 
 _NINES = [99, 999, 9999, 99999, 999999, 9999999, 99999999, 99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99]
 CUSTOMARY = frozenset([*_NINES, *(-nines for nines in _NINES), -200, -999.25, -32767, -32768])
@@ -28,7 +28,8 @@ def _stands_apart(marker: float, others: np.ndarray) -> bool:
 def find_markers(values: np.ndarray) -> tuple[float, ...]:
     """The customary markers that are repeated and lie far from all of a column's other values."""
     found: list[float] = []
-    rest = values[~np.isnan(values)]
+    gaps = np.isnan(values)
+    rest = values[~gaps] if gaps.any() else values
     while len(rest):
         for extreme in (float(rest.min()), float(rest.max())):
             if extreme in CUSTOMARY:
@@ -44,12 +45,13 @@ def find_markers(values: np.ndarray) -> tuple[float, ...]:
 
 def blank_markers(name: str, values: np.ndarray, markers: Markers) -> tuple[np.ndarray, tuple[float, ...], list[str]]:
     """The values with NaN for each marker, the markers that apply to them, and a notice for each that occurs."""
-    chosen = find_markers(values) if isinstance(markers, str) else tuple(map(float, markers))
+    wanted = [markers] if isinstance(markers, str) else list(markers)
+    declared = tuple(float(marker) for marker in wanted if marker != "auto")
+    found = find_markers(values[~np.isin(values, declared)] if declared else values) if "auto" in wanted else ()
     notices = []
-    for marker in chosen:
-        marked = values == marker
-        if marked.any():
+    for marker in declared + found:
+        if (marked := values == marker).any():
             values = np.where(marked, np.nan, values)
-            why = ", as it lies far from all other values" if isinstance(markers, str) else ""
+            why = ", as it lies far from all other values" if marker in found else ""
             notices.append(f"{quoted(name)}: {marker:.10g} is read as missing in {count(marked.sum(), 'row')}{why}.")
-    return values, chosen, notices
+    return values, declared + found, notices
