@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from racegp.data.wording import count, names_listed, places, quoted
+from racegp.data.wording import count, folded, names_listed, places, quoted
 
 GAPS = frozenset(["", "?", "na", "n/a", "n.a.", "nan", "<na>", "null", "#n/a", "-", "--", "–", "—", ".", "\\n"])
 NUMBER_GAPS = GAPS | {"none", "nil", "missing", "unknown", "n.d.", "nd", "*", "..", "..."}  # could be levels elsewhere
 TRUTHS = {"true": 1.0, "false": 0.0}
 
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF)"
 _NUMBER = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+−–])?\s*(?:{_CURRENCY}\s*)?(?P<inner>[-−(])?"
@@ -39,7 +41,14 @@ def as_text(cell: Any) -> str:
     """A cell as a person would type it, so that 2, 2.0 and " 2" are the same level."""
     if isinstance(cell, float | np.floating):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
-    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell).strip().strip("\0\ufeff\u200b")
+    if cell is None or cell is pd.NA or cell is pd.NaT:
+        return ""
+    return unicodedata.normalize("NFC", str(cell).strip().strip("\0\ufeff\u200b"))
+
+
+def level_key(text: str) -> str:
+    """What the spellings of one level share: `Yes`, `yes` and `yes.` are the same answer."""
+    return folded(text).removesuffix(".") or text
 
 
 def is_date(text: str) -> bool:
@@ -48,6 +57,7 @@ def is_date(text: str) -> bool:
 
 def parse_number(text: str, decimal: str) -> tuple[float, str]:
     """The number that `text` spells with this decimal mark (NaN if none), and the unit written after it."""
+    text = text if text.isascii() else text.translate(_FULL_WIDTH)
     match = _NUMBER.fullmatch(text.removeprefix("'")) if len(text) < 400 else None
     if not match or not _DIGITS[decimal].fullmatch(match["digits"]):
         return TRUTHS.get(text.lower(), math.nan), ""

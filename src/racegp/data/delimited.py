@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
@@ -17,17 +17,30 @@ from racegp.data.source import check_shape
 from racegp.errors import RaceError
 
 DELIMITERS = "\t;|, "  # in order of preference; a space stands for any run of spaces and tabs
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1250 cp1251 cp932 gb18030 cp949"
 MAX_LINE = 2**22
 
 _ANY_DELIMITER = re.compile(r"[\t;|, ]+")
 
 
-def read_delimited(content: bytes, encoding: str | None = None) -> Grid:
-    decoded = charset_normalizer.from_bytes(content, threshold=1, cp_isolation=[encoding] if encoding else ENCODINGS)
-    if (best := decoded.best()) is None:
-        raise RaceError(f"it is not {encoding or 'delimited'} text, a workbook or a Parquet file.")
-    content = best.output() if best.encoding != "utf_8" else content.removeprefix(b"\xef\xbb\xbf")
+def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    name = (
+        encoding or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS.split())["encoding"]
+    )
+    if name is None:
+        raise RaceError("it is not delimited text, a workbook or a Parquet file.")
+    try:
+        converted = (
+            content if name == "ascii" and not encoding else content.decode(name).removeprefix("\ufeff").encode()
+        )
+    except (LookupError, UnicodeError) as error:
+        raise RaceError(f"it is not text in the encoding {name} ({error}).") from error
+    sure = encoding or name.lower().startswith(("ascii", "utf"))
+    return converted, [] if sure else [f"The text is not UTF-8, and is read as {name}."]
+
+
+def read_delimited(content: bytes) -> Grid:
+    """The cells of UTF-8 text."""
     head = list(islice(_lines(content), HEAD_ROWS))
     if "".join(head[:20]).lstrip().startswith(("{", "[{", "[\n", "<?xml", "<!DOCTYPE", "<html", "%PDF")):
         raise RaceError("it holds JSON, markup or a document, not a table. Save the table as CSV or as a workbook.")

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from racegp.data.cells import GAPS, Cells, Numbers
-from racegp.data.wording import count, find_name, folded, names_listed, places, quoted
+from racegp.data.cells import GAPS, Cells, Numbers, level_key
+from racegp.data.wording import count, find_name, names_listed, places, quoted
 from racegp.errors import RaceError
 from racegp.model.inputs import Column, Inputs
 
@@ -139,8 +139,8 @@ def level_numbers(column: Column, values: pd.Series, notices: list[str] | None =
     """Each row's place in `column.levels`: 0 for a gap, and -1 for a level that the training rows did not have."""
     cells = Cells.of(column.name, values)
     exact = {level: number for number, level in enumerate(column.levels)}
-    loose = dict.fromkeys(GAPS, 0) | {folded(level): number for level, number in exact.items()}
-    numbers = np.array([exact.get(text, loose.get(folded(text), -1)) for text in cells.texts], dtype=np.intp)
+    loose = dict.fromkeys(map(level_key, GAPS), 0) | {level_key(level): number for level, number in exact.items()}
+    numbers = np.array([exact.get(text, loose.get(level_key(text), -1)) for text in cells.texts], dtype=np.intp)
     if notices is not None and (unknown := numbers < 0).any():
         levels = names_listed([cells.texts[i] for i in np.flatnonzero(unknown)], 3)
         notices.append(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from racegp.data.cells import GAPS, Cells, is_date, number_column
+from racegp.data.cells import GAPS, Cells, is_date, level_key, number_column
 from racegp.data.encoding import as_array, as_frame, encode, held_numbers, is_numeric, number_values
 from racegp.data.markers import CUSTOMARY, Markers, blank_markers
 from racegp.data.wording import count, folded, names_listed, quoted
@@ -22,6 +22,7 @@ _ROW_NUMBER = re.compile(
     r"id|#|index|idx|n[or]\.?|obs|instant|unnamed: 0|row(names)?"
     r"|(row|record|serial|sample|s[lr]?)\.? ?(no\.?|number|id)"
 )
+_DATE_NAME = re.compile(r"(.*[ _])?(date|datum|fecha|datetime|timestamp)([ _].*)?")
 _KEY = re.compile(r"(?i:.*[\s_.-]id|id[\s_.-].*)|.*[a-z]I[Dd]")
 
 
@@ -134,6 +135,8 @@ def _describe_numbers(name: str, values: np.ndarray, markers: Markers, keep: boo
         raise _Unusable("it is empty")
     if not keep and _is_identifier(name, present):
         raise _Unusable("it is an identifier")
+    if not keep and _is_numbered_date(name, present):
+        raise _Unusable("it holds dates or times")
     notices += marked
     return _summarised(name, present, found)
 
@@ -152,6 +155,12 @@ def _is_identifier(name: str, values: np.ndarray) -> bool:
     return bool(distinct > 0.9 * len(values) or (folded(name) == "id" and distinct > 0.15 * len(values)))
 
 
+def _is_numbered_date(name: str, values: np.ndarray) -> bool:
+    """A date's name over a spreadsheet's day numbers, digits such as 20240131, or seconds since 1970."""
+    spans = [(2e4, 8e4), (19e6, 21e6), (5e8, 4e12)] if _DATE_NAME.fullmatch(folded(name)) else []
+    return any(first <= values.min() and values.max() <= last for first, last in spans)
+
+
 def _level_counts(cells: Cells) -> Counter[str]:
     """Rows per level, under its commonest spelling. Short codes keep their case and their `NA`: `Aa` is not `aa`."""
     spellings: Counter[str] = Counter()
@@ -162,7 +171,7 @@ def _level_counts(cells: Cells) -> Counter[str]:
     levels: Counter[str] = Counter()
     for text, rows in spellings.most_common():
         if text and (codes or text.lower() not in GAPS):
-            levels[usual.setdefault(text if codes else folded(text), text)] += rows
+            levels[usual.setdefault(text if codes else level_key(text), text)] += rows
     return levels
 
 

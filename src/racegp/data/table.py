@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from racegp.data import workbook
 from racegp.data.cells import Cells, decimal_votes, number_column
-from racegp.data.delimited import read_delimited
+from racegp.data.delimited import as_utf8, read_delimited
 from racegp.data.header import column_names
 from racegp.data.layout import lay_out
 from racegp.data.source import check_expansion, check_shape, read_bytes
@@ -56,7 +56,8 @@ def read_table(
         elif content.startswith(b"PAR1"):
             return _read_parquet(content, missing)
         else:
-            grid, notices = read_delimited(content, encoding), []
+            content, notices = as_utf8(content, encoding)
+            grid = read_delimited(content)
         del content
         text, broken, skipped = lay_out(grid, expected, header)
     except RaceError as error:
@@ -73,8 +74,6 @@ def _blanked(cells: pd.Series, missing: Collection[str]) -> pd.Series:
 
 def _usual_decimal(text: pd.DataFrame, delimiter: str) -> str:
     """The mark for columns such as `1,234` that could be read both ways: the one that the other columns use."""
-    if not delimiter:
-        return "."
     sample = text.iloc[:: max(1, len(text) // 50), :100].to_numpy().ravel().tolist()
     votes = decimal_votes(cell.strip() for cell in sample)
     commas = delimiter == ";" and not any("." in cell for cell in sample)
@@ -82,12 +81,18 @@ def _usual_decimal(text: pd.DataFrame, delimiter: str) -> str:
 
 
 def _typed(name: str, cells: pd.Series, decimal: str | None, usual: str, notices: list[str]) -> np.ndarray | pd.Series:
-    if (values := _plain_numbers(cells, decimal or usual)) is not None:
+    doubtful = not decimal and usual == "," and _commas_may_be_thousands(cells)
+    if not doubtful and (values := _plain_numbers(cells, decimal or usual)) is not None:
         return values
     if (numbers := number_column(Cells.of(name, cells), usual, decimal)) is None:
         return cells
     notices += numbers.notices()
     return numbers.values()
+
+
+def _commas_may_be_thousands(cells: pd.Series) -> bool:
+    sample = cells.iloc[:: max(1, len(cells) // 200)].tolist()
+    return any("," in cell for cell in sample) and decimal_votes(sample) == 0
 
 
 def _plain_numbers(cells: pd.Series, decimal: str) -> np.ndarray | None:
