@@ -1,0 +1,1 @@
+"""The interpreter, least squares and the clocks."""

@@ -1,0 +1,1 @@
+"""The default search: simulated annealing of one model, a feature at a time, with evaluation time as the penalty."""

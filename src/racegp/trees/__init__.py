@@ -1,0 +1,1 @@
+"""The operator table, flat trees, and how trees are made and varied."""
