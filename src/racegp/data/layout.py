@@ -32,7 +32,7 @@ def lay_out(grid: Grid, expected: Collection[str], has_header: bool | None) -> L
     body = grid.body.loc[start:]
     odd = {line: cells for line, cells in grid.odd.items() if line >= start and "".join(cells).strip(" `")}
     titles = _aligned_header(header, body, odd, grid.delimiter) if header else [""] * length
-    body, broken = _with_odd_rows(body, odd, titles)
+    body, broken = _with_odd_rows(body, odd, titles, numeric)
     if broken:
         problem = f"not have the {count(length, 'cell')} that the other rows have: {places(list(broken))}."
         if len(broken) > max(10, len(body) / 2):
@@ -64,7 +64,8 @@ def _aligned_header(header: Row, body: pd.DataFrame, odd: dict[int, list[str]], 
     if len(names) < length and (body.iloc[:, len(names) :].map(str.strip) == "").all(axis=None):
         return names + [""] * (length - len(names))
     labels = body[0].head(100)
-    if len(names) == length - 1 and labels.is_unique and (labels.iloc[0] == "1" or all(map(is_word, labels))):
+    counting = labels.tolist() == [str(row + 1) for row in range(len(labels))]
+    if len(names) == length - 1 and labels.is_unique and (counting or all(map(is_word, labels))):
         return ["", *names]  # R writes no name above its row names
     hint = " Numbers with a decimal comma need quotes or another separator." if delimiter == "," else ""
     hint = " Names with spaces need quotes." if delimiter == " " else hint if len(names) < length else ""
@@ -72,7 +73,7 @@ def _aligned_header(header: Row, body: pd.DataFrame, odd: dict[int, list[str]], 
 
 
 def _with_odd_rows(
-    body: pd.DataFrame, odd: dict[int, list[str]], titles: list[str]
+    body: pd.DataFrame, odd: dict[int, list[str]], titles: list[str], numeric: list[int]
 ) -> tuple[pd.DataFrame, dict[int, list[str]]]:
     """Take in the rows that differ only by empty cells at their end, and return the others as broken."""
     width = len(titles)
@@ -81,7 +82,13 @@ def _with_odd_rows(
     shortest = body.shape[1]
     while shortest > 1 and not titles[shortest - 1] and (body[shortest - 1].str.strip() == "").all():
         shortest -= 1
-    broken = {line: cells for line, cells in odd.items() if len(cells) < shortest or "".join(cells[width:]).strip()}
+
+    def fits(cells: list[str]) -> bool:
+        if numeric and len(cells) == numeric[-1] + 1 < shortest:  # only closing remarks are left off
+            return not any(is_word(cells[i].strip()) for i in numeric)
+        return len(cells) >= shortest and not "".join(cells[width:]).strip()
+
+    broken = {line: cells for line, cells in odd.items() if not fits(cells)}
     mended = {line: (cells + [""] * width)[:width] for line, cells in odd.items() if line not in broken}
     body = body.reindex(columns=range(width), fill_value="")
     if mended:

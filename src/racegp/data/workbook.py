@@ -51,8 +51,8 @@ def _check_extent(content: bytes) -> None:
 def _named_sheet(book: CalamineWorkbook, sheet: str) -> CalamineSheet:
     names = book.sheet_names
     if sheet not in names and sheet.isdecimal() and 1 <= int(sheet) <= len(names):
-        return book.get_sheet_by_index(int(sheet) - 1)
-    return book.get_sheet_by_name(find_name(sheet, names, "sheet"))
+        return book.get_sheet_by_index(int(sheet) - 1, load_merged_cells=False)
+    return book.get_sheet_by_name(find_name(sheet, names, "sheet"), load_merged_cells=False)
 
 
 def _likeliest_sheet(book: CalamineWorkbook, expected: Collection[str]) -> tuple[CalamineSheet, list[str]]:
@@ -62,7 +62,7 @@ def _likeliest_sheet(book: CalamineWorkbook, expected: Collection[str]) -> tuple
     for about in book.sheets_metadata:
         if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
             continue
-        sheet = book.get_sheet_by_name(about.name)
+        sheet = book.get_sheet_by_name(about.name, load_merged_cells=False)
         top = [[as_text(cell) for cell in row] for row in sheet.to_python(nrows=50)]
         number_rows = sum(any(map(is_number, row)) for row in top)
         named = max((len(wanted.intersection(map(folded, row))) for row in top), default=0)
