@@ -58,7 +58,9 @@ def read_top(rows: list[Row], length: int, expected: Collection[str], has_header
         if (named(rows[first][1]) and not any(named(cells) for _, cells in above)) or (has_header and not above):
             above.append(rows[first])
     header = max(above, key=merit, default=None)
-    if header is None or has_header is False or not (merit(header)[0] or named(header[1]) or has_header):
+    # Too few names, right above the data, are still a header: better to refuse it than to read shifted columns.
+    close = header and first < len(rows) and header[0] + 1 == rows[first][0] and not header[1][0].startswith("#")
+    if header is None or has_header is False or not (merit(header)[0] or named(header[1]) or close or has_header):
         return Top(None, next((line for line, cells in rows if len(cells) == length), 0), numeric)
     return Top(header, header[0] + 1, numeric)
 
