@@ -122,7 +122,8 @@ def _swallowed_rows(lines: list[str], cells: list[str], delimiter: str, length: 
 def _read_regular(content: bytes, head: list[str], delimiter: str, length: int) -> Grid | None:
     """The same grid, many times faster, where every line after the first few is one row of the usual length."""
     top = list(_rows(head, delimiter, length))
-    if delimiter == " " or len(head) < HEAD_ROWS or len(top) < len(head) or f'{delimiter} "'.encode() in content:
+    padded_quote = b' "' in content and f'{delimiter} "'.encode() in content  # Arrow would keep such quotes
+    if delimiter == " " or len(head) < HEAD_ROWS or len(top) < len(head) or padded_quote:
         return None
     end = len(content)
     while content[end - 1] in b"\r\n":
