@@ -132,6 +132,8 @@ def test_a_file_with_no_header_keeps_its_first_row(read):
 
 def test_names_that_are_numbers(read):
     lines = ["400,410,420,fat", "1,2,3,4", "5,6,7,8", "9,10,11,12"]
+    years = read(["land,1990,1991,1992,1993", "Chad,4,1,5,2", "Peru,3,3,1,2"])
+    assert years.frame.columns[:2].tolist() == ["land", "1990"]
     assert read(lines, expected=["Fat"]).frame.columns.tolist() == ["400", "410", "420", "fat"]
     assert read(lines, header=True).frame.shape == (3, 4)
     assert read(lines, header=False).frame.shape == (4, 4)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection
+from itertools import pairwise
 from typing import NamedTuple
 
 from racegp.data.cells import NUMBER_GAPS, is_number
@@ -55,14 +56,23 @@ def read_top(rows: list[Row], length: int, expected: Collection[str], has_header
     if first < len(rows):
         first = _after_details(rows, first, numeric, above)
         # Names may be numbers, as the wavelengths of a spectrum are.
-        if (named(rows[first][1]) and not any(named(cells) for _, cells in above)) or (has_header and not above):
+        asked = named(rows[first][1]) and not any(named(cells) for _, cells in above)
+        counting = [_counts_up(cells) for _, cells in rows[first : first + 3]] == [True, False, False]
+        if asked or (not above and (has_header or counting)):
             above.append(rows[first])
     header = max(above, key=merit, default=None)
     # Too few names, right above the data, are still a header: better to refuse it than to read shifted columns.
-    close = header and first < len(rows) and header[0] + 1 == rows[first][0] and not header[1][0].startswith("#")
+    close = header and first < len(rows) and header[0] + 1 == rows[first][0] and header[1][0][:1] not in "#%@"
     if header is None or has_header is False or not (merit(header)[0] or named(header[1]) or close or has_header):
         return Top(None, next((line for line, cells in rows if len(cells) == length), 0), numeric)
     return Top(header, header[0] + 1, numeric)
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Whether a row's numbers are evenly spaced, like the years or the `0, 1, 2` that head some columns."""
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+    steps = {after - before for before, after in pairwise(numbers)}
+    return numbers == [0, 1, 2] == list(range(len(cells))) or (len(numbers) > 3 and len(steps) == 1 and min(steps) > 0)
 
 
 def _after_details(rows: list[Row], first: int, numeric: list[int], above: list[Row]) -> int:
@@ -80,6 +90,8 @@ def _after_details(rows: list[Row], first: int, numeric: list[int], above: list[
 def column_names(header: list[str], notices: list[str]) -> list[str]:
     """Distinct names: an empty one is named by its place, and a repeated one is numbered."""
     tidy = [unicodedata.normalize("NFC", re.sub(r"\s*\n\s*", " ", cell)) for cell in header]
+    if all(len(name) > 2 and name[0] == name[-1] == "'" for name in tidy):
+        tidy = [name[1:-1] for name in tidy]
     taken, names = set(tidy), dict[str, None]()
     copies: dict[str, int] = {}
     for place, cell in enumerate(tidy):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from racegp.data.cells import is_number
+from racegp.data.cells import is_date, is_number
 from racegp.data.grid import Grid, Row
 from racegp.data.header import column_names, is_word, read_top
 from racegp.data.wording import count, folded, places, quoted
@@ -124,7 +124,7 @@ def _other_kind(cells: list[str], titles: list[str], numeric: list[int], first: 
     if any(is_number(cells[i]) for i in numeric):
         return None
     words = sum(is_word(cells[i]) for i in numeric)
-    alone = len(numeric) > 1 and is_word(cells[0]) and not any(cells[1:])
+    alone = len(numeric) > 1 and is_word(cells[0]) and not is_date(cells[0]) and not any(cells[1:])
     return "units or notes" if words > 1 or (words and first and len(numeric) > 1) or alone else None
 
 

@@ -19,7 +19,7 @@ MAX_LEVELS = 64
 FILL_SAMPLE = 20_000  # rows enough for a median
 
 _ROW_NUMBER = re.compile(
-    r"id|#|index|idx|n[or]\.?|obs|instant|unnamed: 0|row(names)?"
+    r"id|identifier|#|index|idx|n[or]\.?|obs|instant|unnamed: 0|row(names)?"
     r"|(row|record|serial|sample|s[lr]?)\.? ?(no\.?|number|id)"
 )
 _DATE_NAME = re.compile(r"(.*[ _])?(date|datum|fecha|datetime|timestamp)([ _].*)?")
