@@ -1,0 +1,1 @@
+"""A fitted formula: how it predicts, reads, is exported and is saved."""
