@@ -147,5 +147,5 @@ def fit_tree(fitter: Fitter, tree: Tree, coefficients: Floats) -> Fit:
     if fitter.measured:
         time = thread_seconds() - started
     else:
-        time = model_cost(len(fitter.residuals), len(tree), cost, features, varying, rank)
+        time = model_cost(len(fitter.residuals), len(tree), cost, features, varying)
     return Fit(error if error < math.inf else math.inf, time, features, varying, rank)
