@@ -25,7 +25,7 @@ Terms: TypeAlias = tuple[tuple[Product, float], ...]  # products and their coeff
 Sum: TypeAlias = dict[Product, float]
 
 _SAFE = 1e150  # a coefficient beyond this, or below its reciprocal, means that a factor may overflow
-_SMALL_EXPONENT = 30.0
+SMALL_EXPONENT = 30.0
 
 
 def _constant(value: float) -> Sum:
@@ -159,7 +159,7 @@ class _Folding:
             case "log":
                 scale, rest = _without_scale(first)
                 return _call(name, rest) | _constant(math.log(scale))
-            case "exp" if abs(first.get((), 0.0)) < _SMALL_EXPONENT:
+            case "exp" if abs(first.get((), 0.0)) < SMALL_EXPONENT:
                 rest = {product: value for product, value in first.items() if product}
                 return _call(name, rest, coefficient=math.exp(first.get((), 0.0)))
         return _call(name, *operands)
@@ -168,7 +168,7 @@ class _Folding:
 def _real_power(base: Sum, exponent: float) -> Sum:
     if exponent == 0:
         return _constant(1.0)
-    if exponent.is_integer() and abs(exponent) <= _SMALL_EXPONENT:
+    if exponent.is_integer() and abs(exponent) <= SMALL_EXPONENT:
         return _power(base, int(exponent))
     scale, rest = _without_scale(base)
     if abs(exponent) == 0.5:

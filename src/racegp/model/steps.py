@@ -1,6 +1,6 @@
 """A formula as steps in postfix order, with every number written out: what is printed, in any notation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,15 +40,14 @@ def run(
     return stack[0]
 
 
-def calculate(steps: Sequence[Step], matrix: np.ndarray) -> np.ndarray:
-    """The formula's value in each row, by numpy."""
+def calculate(steps: Sequence[Step], inputs: Mapping[int, np.ndarray]) -> Any:
+    """The formula's values, by numpy."""
     with np.errstate(all="ignore"):
-        return run(
-            steps,
-            lambda value: np.full(len(matrix), value),
-            lambda index: matrix[:, index],
-            lambda operator, operands: operator.symbolic(np, *operands),
-        )
+        return run(steps, np.float64, inputs.__getitem__, _by_numpy)
+
+
+def _by_numpy(operator: Operator, operands: list[Any]) -> Any:
+    return operator.symbolic(np, *operands)
 
 
 def as_written(feature: Tree) -> list[Step]:

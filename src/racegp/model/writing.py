@@ -1,9 +1,15 @@
 """Lays out folded terms as people write them: `3*a/b - c + 7`, with no factor of one and no term of zero."""
 
 import math
+from collections.abc import Mapping
+
+import numpy as np
 
 from racegp.model.algebra import GROUP, INPUT, VERBATIM, Atom, Product, Terms
-from racegp.model.steps import Step, number
+from racegp.model.steps import Step, calculate, number
+
+_FEWEST_DIGITS = 4
+_ROUNDING_ERROR = 0.002  # what printing may cost, as a share of the spread of the predictions
 
 
 def rounded(value: float, digits: int | None) -> float:
@@ -57,3 +63,21 @@ def sum_steps(terms: Terms, digits: int | None = None) -> list[Step]:
 
 def formula_steps(terms: Terms, log_target: bool, digits: int | None = None) -> list[Step]:
     return sum_steps(terms, digits) + [Step("exp")] * log_target
+
+
+def enough_digits(terms: Terms, probes: Mapping[int, np.ndarray]) -> int | None:
+    """The fewest digits with which the sum keeps its values on these rows, or None if it needs them all."""
+    exact = np.atleast_1d(calculate(sum_steps(terms), probes))
+    defined = np.isfinite(exact)
+    if defined.sum() < 2:
+        return None if probes else 2 * _FEWEST_DIGITS
+    # Quantiles, so that a few rows beside a pole decide nothing.
+    allowed = _ROUNDING_ERROR * np.subtract(*np.quantile(exact[defined], [0.85, 0.15])) / 2
+    allowed = allowed or _ROUNDING_ERROR * np.std(exact[defined])
+    for digits in range(_FEWEST_DIGITS, 16):
+        errors = np.abs(
+            np.broadcast_to(calculate(sum_steps(terms, digits), probes), exact.shape)[defined] - exact[defined]
+        )
+        if np.mean(errors <= allowed) >= 0.9:
+            return digits
+    return None
