@@ -37,6 +37,7 @@ class Method:
     settings: dict[str, Any]  # all of ours, or the estimator's parameters
     cores: int = 1
     search_path: str | None = None  # the folder of an estimator that is not installed
+    code: str = ""  # a hash of the code that runs it
 
 
 @dataclass(frozen=True)

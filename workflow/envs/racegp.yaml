@@ -1,0 +1,6 @@
+# Rules call the Python that runs Snakemake, because a cell's key is a hash of the racegp installed there.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python >=3.11

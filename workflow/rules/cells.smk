@@ -1,0 +1,76 @@
+# A file's name holds the hash of all that made it, so it is current if it exists, and every input is ancient().
+
+
+wildcard_constraints:
+    problem="[^/]+",
+    method="[^/]+",
+    seed="[0-9]+",
+    key="[0-9a-f]+",
+
+
+rule prepare:
+    """Download or read a problem, on the submitting host."""
+    output:
+        FOLDER + "/data/{problem}.{key}.npz",
+    log:
+        FOLDER + "/logs/{problem}/prepare.{key}.log",
+    localrule: True
+    conda:
+        "../envs/racegp.yaml"
+    shell:
+        "{PYTHON} -m racegp.study.prepare {FOLDER:q} {wildcards.problem:q} 2>&1 | tee {log:q} >&2"
+
+
+rule cell:
+    """One run of one method, pinned to its own cores. It writes its log only if it fails."""
+    input:
+        ancient(lambda wildcards: str(PLAN.data_path(wildcards.problem))),
+    output:
+        FOLDER + "/cells/{problem}/{method}/{seed}.{key}.npz",
+    log:
+        FOLDER + "/logs/{problem}/{method}/{seed}.{key}.log",
+    conda:
+        "../envs/racegp.yaml"
+    threads: lambda wildcards: PLAN.methods[wildcards.method].cores
+    shell:
+        "{PYTHON} -m racegp.study.cell {FOLDER:q} {wildcards.problem:q} {wildcards.method:q}"
+        " {wildcards.seed} {wildcards.key} {threads}"
+
+
+rule batch:
+    """A cluster job of many cells. They are not its outputs, so a failure or a retry deletes none of them."""
+    input:
+        ancient(STUDY.data),
+    output:
+        temp(touch(FOLDER + "/.state/receipts/{batch}")),
+    log:
+        FOLDER + "/logs/batch-{batch}.log",
+    conda:
+        "../envs/racegp.yaml"
+    threads: STUDY.batch_cores
+    resources:
+        mem_mb=STUDY.batch_memory,
+        runtime=STUDY.batch_minutes,
+    shell:
+        "{PYTHON} -m racegp.study.batches {FOLDER:q} {wildcards.batch:q} {threads} 2>&1 | tee {log:q} >&2"
+
+
+rule runs:
+    """Gather the current cells into runs.csv."""
+    input:
+        ancient(STUDY.work),
+    output:
+        FOLDER + "/runs.csv",
+        touch(stamp("runs")),
+    log:
+        FOLDER + "/logs/runs.log",
+    localrule: True
+    conda:
+        "../envs/racegp.yaml"
+    params:
+        edition=STUDY.edition,
+    shell:
+        "{PYTHON} -m racegp.study.runs {FOLDER:q} {params.edition} 2>&1 | tee {log:q} >&2"
+
+
+TARGETS += rules.runs.output
