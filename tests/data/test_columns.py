@@ -129,7 +129,7 @@ def test_a_marker_is_announced_applies_to_new_rows_and_can_be_kept():
 
 
 def test_fills_and_ranges_can_come_from_the_training_rows_alone(plant):
-    flow = restrict_to(learn_inputs(plant).inputs, plant.iloc[:4]).columns[1]
+    flow = restrict_to(learn_inputs(plant).inputs, plant, np.arange(4)).columns[1]
     assert (flow.fill, flow.low, flow.high) == (3, 1, 4)
 
 

@@ -19,6 +19,7 @@ class Layout(NamedTuple):
     text: pd.DataFrame  # indexed by line
     broken: dict[int, list[str]]  # rows among the data whose cells cannot be given to columns
     notices: list[str]
+    has_header: bool
 
 
 def lay_out(grid: Grid, expected: Collection[str], has_header: bool | None) -> Layout:
@@ -45,7 +46,7 @@ def lay_out(grid: Grid, expected: Collection[str], has_header: bool | None) -> L
     if header is None:
         notices.append(f"There is no header, so the columns are named x0 to x{len(used) - 1}.")
     names = column_names([titles[i] if header else f"x{place}" for place, i in enumerate(used)], notices)
-    return Layout(body[used].set_axis(names, axis=1), broken, notices)
+    return Layout(body[used].set_axis(names, axis=1), broken, notices, header is not None)
 
 
 def _aligned_header(header: Row, body: pd.DataFrame, odd: dict[int, list[str]], delimiter: str) -> list[str]:

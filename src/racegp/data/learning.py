@@ -63,12 +63,12 @@ def learn_inputs(table: Any, *, markers: Markers = "auto", keep: Collection[str]
     return Learned(inputs, matrix, notices + filled)
 
 
-def restrict_to(inputs: Inputs, training: pd.DataFrame) -> Inputs:
+def restrict_to(inputs: Inputs, frame: pd.DataFrame, training: np.ndarray) -> Inputs:
     """The same columns and levels, with fills and ranges taken from the training rows alone."""
     columns = list(inputs.columns)
     for place, column in enumerate(columns):
         if column.kind == "number":
-            values = number_values(column.name, training[column.name])[0]
+            values = number_values(column.name, frame[column.name])[0][training]
             if len(present := values[~np.isnan(values) & ~np.isin(values, column.markers)]):
                 columns[place] = _summarised(column.name, present, column.markers)
     return Inputs(tuple(columns), inputs.header)

@@ -30,6 +30,7 @@ class Table:
     text: pd.DataFrame  # the cells as they were written
     notices: list[str]
     broken: dict[int, list[str]] = field(default_factory=dict)  # the cells of each line that fits no columns
+    has_header: bool = True
 
 
 def read_table(
@@ -59,13 +60,13 @@ def read_table(
             content, notices = as_utf8(content, encoding)
             grid = read_delimited(content)
         del content
-        text, broken, skipped = lay_out(grid, expected, header)
+        text, broken, skipped, has_header = lay_out(grid, expected, header)
     except RaceError as error:
         raise RaceError(f"Cannot read {path}: {error}") from error
     notices += skipped
     usual = _usual_decimal(text, grid.delimiter)
     columns = {name: _typed(name, _blanked(cells, missing), decimal, usual, notices) for name, cells in text.items()}
-    return Table(pd.DataFrame(columns, index=text.index, copy=False), text, notices, broken)
+    return Table(pd.DataFrame(columns, index=text.index, copy=False), text, notices, broken, has_header)
 
 
 def _blanked(cells: pd.Series, missing: Collection[str]) -> pd.Series:

@@ -1,0 +1,3 @@
+from racegp.cli import main
+
+main()
