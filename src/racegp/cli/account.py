@@ -28,7 +28,11 @@ class FrontEntry(NamedTuple):
 def r2_text(r2: float | None) -> str:
     if r2 is None:
         return "undefined"
-    return f"{r2:.3g}" if r2 < -100 else f"{r2:.6f}" if r2 > 0.999 else f"{r2:.3f}"
+    return f"{r2:.3g}" if r2 < -100 else f"{r2:.6f}" if r2 > 0.999 else f"{r2:z.3f}"
+
+
+def error_text(rmse: float) -> str:
+    return f"{rmse:.0f}" if 1e3 < rmse < 1e9 else f"{rmse:.4g}"
 
 
 def tested_rows(trial: Trial) -> str:

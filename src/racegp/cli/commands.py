@@ -2,11 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Exit, Option
 
 from racegp.cli.outputs import check_outputs
+
+if TYPE_CHECKING:
+    from racegp.model.formula import Formula
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
 
@@ -98,9 +101,9 @@ def export(
     """Write a model's formula as Python, C, LaTeX or an Excel formula."""
     check_outputs([out], [model])
     from racegp.files import replacing
-    from racegp.model import exports
+    from racegp.model.exports import export
 
-    text = exports.export(_load(model, entry), to, clamp=clamp).rstrip("\n") + "\n"
+    text = export(_load(model, entry), to, clamp=clamp).rstrip("\n") + "\n"
     if out is None:
         sys.stdout.write(text)
         return
@@ -108,7 +111,7 @@ def export(
         scratch.write_text(text, encoding="utf-8")
 
 
-def _load(path: Path, entry: int | None) -> Any:
+def _load(path: Path, entry: int | None) -> "Formula":
     from racegp.model.storage import load_formula
 
     formula = load_formula(path)

@@ -56,7 +56,9 @@ def _named_by_position(table: Table, formula: Formula) -> Table:
     if layout != tuple(f"x{place}" for place in range(len(layout))):
         raise RaceError(f"The table needs a header that names {names_listed(c.name for c in formula.columns)}.")
     if names is None:
-        raise RaceError(f"The table has no header and {table.frame.shape[1]} columns, but the model's had {len(layout)}.")
+        raise RaceError(
+            f"The table has no header and {table.frame.shape[1]} columns, but the model's had {len(layout)}."
+        )
     notices = [notice for notice in table.notices if "no header" not in notice]
     notices.append(f"There is no header, so the columns are taken to be {names_listed(names, 12)}.")
     frame, text = table.frame.set_axis(names, axis=1), table.text.set_axis(names, axis=1)
@@ -75,7 +77,9 @@ def _model_columns(table: Table, formula: Formula, markers: list[float]) -> pd.D
 def _outside(formula: Formula, frame: pd.DataFrame, matrix: np.ndarray, notices: list[str]) -> np.ndarray:
     """For each row, the names of the columns in which it is beyond the training range or has an unknown level."""
     beyond = formula.outside(matrix)
-    beyond |= {column.name: level_numbers(column, frame[column.name]) < 0 for column in formula.columns if column.levels}
+    beyond |= {
+        column.name: level_numbers(column, frame[column.name]) < 0 for column in formula.columns if column.levels
+    }
     names = np.full(len(frame), "", dtype=object)
     for name, rows in beyond.items():
         names[rows] = [f"{earlier}; {name}" if earlier else name for earlier in names[rows]]

@@ -21,17 +21,18 @@ LARGE, SMALL = (4.4, 3.4), (3.1, 2.5)
 class Effect(NamedTuple):
     column: Column
     grid: np.ndarray  # numbers, or places in the column's levels
-    band: np.ndarray  # the 10th, 50th and 90th percentile of the predictions at each point of the grid
+    band: np.ndarray  # the 10th percentile, mean and 90th percentile of the predictions at each point
     observed: np.ndarray
 
 
 def effects(formula: Formula, matrix: np.ndarray) -> list[Effect]:
     """What the formula predicts for training rows as each column alone is varied; the strongest first."""
     found = []
+    grid: np.ndarray
     for column in formula.columns:
         places = [place for place, item in enumerate(formula.inputs.flat) if item.column.name == column.name]
         if column.levels:
-            grid = observed = np.arange(len(column.levels))
+            grid = observed = np.arange(float(len(column.levels)))
             settings = np.eye(len(grid))[:, 1:]
         else:
             grid, observed = np.linspace(column.low, column.high, GRID_POINTS), np.unique(matrix[:, places[0]])
@@ -42,7 +43,8 @@ def effects(formula: Formula, matrix: np.ndarray) -> list[Effect]:
             predictions.append(formula.predict(rows))
         defined = np.isfinite(predictions).any(axis=1)
         band = np.full((3, len(grid)), np.nan)
-        band[:, defined] = np.nanpercentile(np.array(predictions)[defined], [10, 50, 90], axis=1)
+        band[::2, defined] = np.nanpercentile(np.array(predictions)[defined], [10, 90], axis=1)
+        band[1, defined] = np.nanmean(np.array(predictions)[defined], axis=1)
         found.append(Effect(column, grid, band, observed))
     return sorted(found, key=lambda effect: np.fmin.reduce(effect.band[1]) - np.fmax.reduce(effect.band[1]))
 

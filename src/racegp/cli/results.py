@@ -70,7 +70,7 @@ def _summary(data: Data, result: Result) -> str:
     if tested.score and tested.line:
         lines.append(f"On {account.tested_rows(tested)}:")
         for label, (r2, rmse) in (("formula", tested.score), ("straight line", tested.line)):
-            lines.append(f"  {label:<14} R² {account.r2_text(r2):<10} RMSE {rmse:.4g}")
+            lines.append(f"  {label:<14} R² {account.r2_text(r2):<10} RMSE {account.error_text(rmse)}")
     lines += [*account.cautions(data, result), account.fitted_on(data, result)]
     return "\n".join(lines + _simpler(data, result, width))
 
@@ -98,7 +98,7 @@ def _simpler(data: Data, result: Result, width: int) -> list[str]:
     for place in np.unique(np.linspace(0, len(entries) - 1, SIMPLER_SHOWN + 1).round().astype(int)):
         entry, formula, r2 = entries[place]
         text = "(the one above)" if entry == len(entries) - 1 else formula.text()
-        line = f"  {entry:>7} {formula.cost:>6.0f} {formula.rmse:>11.4g} {'' if r2 is None else account.r2_text(r2):>9}"
-        line += f"  {text}"
+        error, tested = account.error_text(formula.rmse), "" if r2 is None else account.r2_text(r2)
+        line = f"  {entry:>7} {formula.cost:>6.0f} {error:>11} {tested:>9}  {text}"
         lines.append(line if len(line) <= width else line[: width - 3] + "...")
     return lines

@@ -79,6 +79,7 @@ def prepare(path: Path, reading: Reading, choice: Choice) -> Data:
     if any("lies far from all other values" in notice for notice in notices):
         notices.append("--keep-markers keeps such numbers as they are.")
     used = [column.name for column in inputs.columns]
-    tell(f"{path.name}: {count(len(y), 'row')} of {quoted(target)}, {count(len(used), 'input')} ({names_listed(used, 12)})")
+    shape = f"{count(len(y), 'row')} of {quoted(target)}, and {count(len(used), 'input')}"
+    tell(f"{path.name}: {shape} ({names_listed(used, 12)})")
     tell_notices(notices)
     return Data(path.name, layout, frame, inputs, matrix, y, target, groups, notices)

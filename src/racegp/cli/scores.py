@@ -14,7 +14,9 @@ def score(actual: np.ndarray, predicted: np.ndarray, fallback: float) -> Score:
     """A row with no prediction counts as if `fallback` had been predicted, rather than not at all."""
     unit = float(np.abs(actual).max()) or 1.0
     with np.errstate(over="ignore"):
-        error = min(float(np.mean(((actual - np.where(np.isfinite(predicted), predicted, fallback)) / unit) ** 2)), 1e200)
+        error = min(
+            float(np.mean(((actual - np.where(np.isfinite(predicted), predicted, fallback)) / unit) ** 2)), 1e200
+        )
     if np.ptp(actual) > 0:
         return Score(1 - error / float(np.var(actual / unit)), error**0.5 * unit)
     return Score(1.0 if error < 1e-24 else None, error**0.5 * unit)
