@@ -157,6 +157,16 @@ def test_a_mark_that_reads_both_ways_is_announced_and_can_be_set(read):
     assert read(["a;b", "1.250;0,5", "2.500;1,5"]).frame["a"].tolist() == [1250, 2500]
 
 
+def test_a_number_in_another_unit_is_a_stray(read):
+    table = read(["a,b", "1 kg,1", "2 kg,2", "300 g,3 million", "4 kg,4"])
+    assert table.frame.dropna().to_numpy().tolist() == [[1, 1], [2, 2], [4, 4]]
+    assert ["line 4" in notice for notice in table.notices] == [True, True]
+
+
+def test_a_stray_word_on_the_first_row_is_not_the_header(read):
+    assert read(["a,b", "oops,2", "3,4", "5,6"]).frame["b"].tolist() == [2, 4, 6]
+
+
 def test_declared_markers(read):
     assert read(["a,b", "1,x", "lost,y", "3,lost"], missing=["lost"]).frame["b"].tolist() == ["x", "y", ""]
 
@@ -167,6 +177,7 @@ def test_declared_markers(read):
         (b"", "empty"),
         (["a,b"], "no rows"),
         (["a,b", "1,5,2,5", "3,5,4,5"], "decimal comma"),
+        (["a,b", "1,2", "3,4", "b,a", "5,6"], "line 4 repeats the header"),
         (["flow rate yield", "1 2", "3 4"], "Names with spaces"),
         ('{"a": [1, 2]}', "JSON"),
         (bytes(range(256)) * 9, "not delimited text"),

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -120,13 +121,14 @@ class Numbers:
         self.decimal = given or (usual if votes == 0 else "," if votes > 0 else ".")
         doubtful = () if votes or given else (text for text in sample if "," in text or (usual == "," and "." in text))
         self.ambiguous = next(filter(is_number, doubtful), None)
-        self.units: set[str] = set()
-        self.distinct = np.array([self._parse(text) for text in cells.texts], dtype=np.float64)
+        self._units: dict[int, str] = {}
+        self.distinct = np.array([self._parse(*item) for item in enumerate(cells.texts)], dtype=np.float64)
         self.distinct[np.isinf(self.distinct)] = np.nan
+        self.unit = self._settle_unit()
         self.words = np.isnan(self.distinct)
         self.words[self.words] = [cells.texts[i].lower() not in NUMBER_GAPS for i in np.flatnonzero(self.words)]
 
-    def _parse(self, text: str) -> float:
+    def _parse(self, place: int, text: str) -> float:
         if "_" not in text and (self.decimal == "." or "." not in text):
             try:
                 return float(text.replace(self.decimal, "."))
@@ -136,19 +138,32 @@ class Numbers:
         if math.isnan(value):  # a cell typed with the other mark, where that can mean only one thing
             value, unit = parse_number(text, "," if self.decimal == "." else ".")
         if unit:
-            self.units.add(unit)
+            self._units[place] = unit.removesuffix("s") if len(unit) > 3 else unit  # 1 year, 2 years
         return value
+
+    def _settle_unit(self) -> str:
+        """The commonest unit, which may be none. A number with another unit cannot be compared, and is a stray."""
+        counts = self.cells.counts()
+        rows: Counter[str] = Counter()
+        for place, unit in self._units.items():
+            rows[unit] += counts[place]
+        bare = counts[~np.isnan(self.distinct)].sum() - rows.total()
+        usual = max(rows, key=rows.__getitem__) if rows and max(rows.values()) > bare else ""
+        self.distinct[[place for place, unit in self._units.items() if unit != usual]] = np.nan
+        return usual
 
     def fit_the_column(self) -> bool:
         """Whether this is a number column with strays, rather than a category such as 1, 2, 3, `4 or more`."""
         counts = self.cells.counts()
         numeric = ~np.isnan(self.distinct)
         numbers, words = counts[numeric].sum(), counts[self.words].sum()
-        if len(self.units) > 1 or (numbers < words and numeric.sum() <= max(10, 2 * self.words.sum())):
+        if numbers < words and numeric.sum() <= max(10, 2 * self.words.sum()):
             return False
         if numbers == 0:
             return all(text.lower() in GAPS for text in self.cells.texts)
-        return bool(words <= max(2, 0.03 * numbers) or numeric.sum() > 10 or counts[self.words].max() == 1)
+        measured = numeric.sum() > 10 or (self.distinct[numeric] % 1).any()
+        errors = all(self.cells.texts[i].startswith("#") for i in np.flatnonzero(self.words))  # as in #DIV/0!
+        return bool(measured or errors or words <= max(2, 0.03 * numbers) or counts[self.words].max() == 1)
 
     def values(self) -> np.ndarray:
         return self.distinct[self.cells.codes]
@@ -161,7 +176,7 @@ class Numbers:
             notices.append(
                 f"{name}: {cells} with no number, read as missing ({words}; {self.cells.where(self.words)})."
             )
-        if "%" in self.units:
+        if self.unit == "%":
             notices.append(f"{name}: percentages are read as fractions, so 50% is 0.5.")
         if self.ambiguous:
             value = parse_number(self.ambiguous, self.decimal)[0]

@@ -114,8 +114,6 @@ def number_values(name: str, column: pd.Series) -> tuple[np.ndarray, list[str]]:
     if is_numeric(column):
         return held_numbers(name, column), []
     numbers = Numbers(Cells.of(name, column))
-    if len(numbers.units) > 1:
-        raise RaceError(f"{quoted(name)} mixes the units {names_listed(sorted(numbers.units))}.")
     return numbers.values(), numbers.notices()
 
 

@@ -44,11 +44,12 @@ def read_top(rows: list[Row], length: int, expected: Collection[str], has_header
         full = len(cells) >= length and sum(map(bool, cells)) > 0.6 * filled
         return full and sum(map(is_number, numbers)) > sum(map(is_word, numbers))
 
-    def merit(row: Row) -> tuple[bool, int, bool, int, int]:
+    def merit(row: Row) -> tuple[int, ...]:
         line, cells = row
         names = {cell for cell in cells if cell}
         units = sum(bool(_UNIT.fullmatch(name)) for name in names)
-        return len(names) >= 0.6 * filled, named(cells), units <= len(names) / 3, min(len(names), length), line
+        full, wordy = len(names) >= 0.6 * filled, not any(map(is_number, names))
+        return full, named(cells), units <= len(names) / 3, min(len(names), length), wordy, line
 
     first = next((i for i, (_, cells) in enumerate(rows) if is_data(cells)), len(rows))
     above = [row for row in rows[: first if numeric else 1] if sum(map(bool, row[1])) >= min(2, filled)]

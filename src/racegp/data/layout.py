@@ -12,6 +12,7 @@ from racegp.data.header import column_names, is_word, read_top
 from racegp.data.wording import count, folded, places, quoted
 from racegp.errors import RaceError
 
+_NOTES = "units or notes"
 _SUMMARY = re.compile(r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|avg|mean|median|std\.? ?dev\.?):?")
 
 
@@ -106,6 +107,8 @@ def _without_other_rows(body: pd.DataFrame, titles: list[str], numeric: list[int
     dropped: dict[str, list[int]] = {}
     for line, row in zip(suspects.index.tolist(), suspects.to_numpy().tolist(), strict=True):
         if kind := _other_kind([cell.strip() for cell in row], titles, numeric, line == body.index[0]):
+            if kind == _NOTES and sorted(map(folded, row)) == sorted(map(folded, titles)):
+                raise RaceError(f"line {line} repeats the header with its columns in another order.")
             dropped.setdefault(kind, []).append(line)
     if dropped:
         body = body.drop(index=[line for lines in dropped.values() for line in lines])
@@ -126,7 +129,7 @@ def _other_kind(cells: list[str], titles: list[str], numeric: list[int], first: 
         return None
     words = sum(is_word(cells[i]) for i in numeric)
     alone = len(numeric) > 1 and is_word(cells[0]) and not is_date(cells[0]) and not any(cells[1:])
-    return "units or notes" if words > 1 or (words and first and len(numeric) > 1) or alone else None
+    return _NOTES if words > 1 or (words and first and len(numeric) > 1) or alone else None
 
 
 def _summary_label(body: pd.DataFrame) -> str | None:

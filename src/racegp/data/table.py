@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from racegp.data import workbook
-from racegp.data.cells import Cells, decimal_votes, number_column
+from racegp.data.cells import Cells, decimal_votes, is_number, number_column
 from racegp.data.delimited import as_utf8, read_delimited
 from racegp.data.header import column_names
 from racegp.data.layout import lay_out
@@ -64,7 +64,7 @@ def read_table(
     except RaceError as error:
         raise RaceError(f"Cannot read {path}: {error}") from error
     notices += skipped
-    usual = _usual_decimal(text, grid.delimiter)
+    usual = decimal or _usual_decimal(text, grid.delimiter, notices)
     columns = {name: _typed(name, _blanked(cells, missing), decimal, usual, notices) for name, cells in text.items()}
     return Table(pd.DataFrame(columns, index=text.index, copy=False), text, notices, broken, has_header)
 
@@ -73,12 +73,15 @@ def _blanked(cells: pd.Series, missing: Collection[str]) -> pd.Series:
     return cells.mask(cells.str.strip().isin(list(missing)), "") if missing else cells
 
 
-def _usual_decimal(text: pd.DataFrame, delimiter: str) -> str:
+def _usual_decimal(text: pd.DataFrame, delimiter: str, notices: list[str]) -> str:
     """The mark for columns such as `1,234` that could be read both ways: the one that the other columns use."""
     sample = text.iloc[:: max(1, len(text) // 50), :100].to_numpy().ravel().tolist()
     votes = decimal_votes(cell.strip() for cell in sample)
-    commas = delimiter == ";" and not any("." in cell for cell in sample)
-    return "," if votes > 0 or (votes == 0 and commas) else "."
+    if votes or delimiter != ";":
+        return "," if votes > 0 else "."
+    if pointed := next((cell for cell in sample if "." in cell and is_number(cell.strip())), None):
+        notices.append(f"The point in numbers such as {quoted(pointed)} is read as a decimal mark.")
+    return "." if pointed else ","
 
 
 def _typed(name: str, cells: pd.Series, decimal: str | None, usual: str, notices: list[str]) -> np.ndarray | pd.Series:
