@@ -2,11 +2,21 @@
 
 import ast
 import hashlib
+import inspect
+import sys
+from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 from racegp.errors import RaceError
 
-PLUG_INS = ("selection", "variation", "loss")  # the settings that name one
+# The settings that name one, and what it is called with.
+PLUG_INS = {
+    "selection": ("members", "rng"),
+    "variation": ("mother", "father", "grammar", "rng", "spare", "out"),
+    "loss": ("predictions", "target", "member"),
+}
 
 
 def split_reference(reference: str) -> tuple[Path, str]:
@@ -28,7 +38,7 @@ def _imported_files(path: Path, source: bytes, root: Path) -> set[Path]:
     return {file for stem in stems for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()}
 
 
-def user_digest(path: Path, root: Path | None = None) -> str:
+def user_digest(path: Path, salt: str = "", root: Path | None = None) -> str:
     """A hash of a Python file and of those under `root`, its folder by default, that it imports however indirectly."""
     sources: dict[Path, bytes] = {}
     pending = {path}
@@ -41,4 +51,29 @@ def user_digest(path: Path, root: Path | None = None) -> str:
             raise RaceError(f"Cannot read {file}: {error.strerror}.") from error
         except SyntaxError as error:
             raise RaceError(f"{file}, line {error.lineno}: {error.msg}.") from error
-    return hashlib.sha256(b"\0".join(sorted(sources.values()))).hexdigest()
+    return hashlib.sha256(b"\0".join([salt.encode(), *sorted(sources.values())])).hexdigest()
+
+
+def _load_module(path: Path) -> ModuleType:
+    name = f"racegp_user_{user_digest(path)[:16]}"  # an edited file is another module
+    if name not in sys.modules:
+        module = ModuleType(name)
+        module.__file__ = str(path)
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))
+        try:
+            exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+        except Exception as error:
+            raise RaceError(f"Cannot import {path}: {type(error).__name__}: {error}.") from error
+        sys.modules[name] = module
+    return sys.modules[name]
+
+
+def load_function(kind: str, reference: str) -> Callable[..., Any]:
+    path, name = split_reference(reference)
+    function: Any = getattr(_load_module(path.resolve()), name, None)
+    if not callable(function):
+        raise RaceError(f"{path} has no function {name}.")
+    if len(inspect.signature(getattr(function, "py_func", function)).parameters) != len(PLUG_INS[kind]):
+        raise RaceError(f"As a {kind}, {name} in {path} must take ({', '.join(PLUG_INS[kind])}).")
+    return function

@@ -58,7 +58,7 @@ def code_key(method: Method) -> str:
     installed = versions[0] and "site-packages" in file.parts
     own = None
     if file.suffix == ".py" and not (ours or installed):
-        own = user_digest(file, file.parents[module.count(".") + (file.stem == "__init__")])
+        own = user_digest(file, root=file.parents[module.count(".") + (file.stem == "__init__")])
     return digest(source_digest("racegp.study.outside", *ours), versions, own)
 
 

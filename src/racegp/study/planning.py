@@ -14,7 +14,7 @@ from racegp.data.downloads import PMLB_SUFFIX, manifest
 from racegp.data.problems import FILES, GENERATED
 from racegp.errors import RaceError
 from racegp.search.methods import resolve, unknown
-from racegp.search.user_code import PLUG_INS, split_reference
+from racegp.search.user_code import PLUG_INS, load_function, split_reference
 from racegp.study import config as schema
 from racegp.study.config import check, check_name, check_seeds, read_config
 from racegp.study.keys import cell_key, code_key, data_key
@@ -129,6 +129,7 @@ def _preset(preset: str, options: dict[str, Any], beside: Path) -> Method:
         if isinstance(options.get(key), str):
             path, function = split_reference(options[key])
             options[key] = f"{_locate(path, beside)}:{function}"
+            load_function(key, options[key])
     settings = resolve(preset, options)
     method = Method(preset, None, json.loads(json.dumps(asdict(settings))), settings.workers)
     return replace(method, code=code_key(method))

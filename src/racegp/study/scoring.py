@@ -19,7 +19,7 @@ from racegp.study.measures import GENERATION, MEASURES, MEMBER
 from racegp.study.splits import Sample, fitness
 from racegp.trees.nodes import Tree, constant
 
-_TIMED_EACH_GENERATION = 20  # timing every member every generation would take longer than the search
+_TIMED_EACH_GENERATION = 10  # timing every member every generation would take longer than the search
 
 
 class _TestRows(NamedTuple):

@@ -15,6 +15,7 @@ from racegp.evaluation.fitting import Fitter, Rows, fit_tree, make_fitter
 from racegp.jit import inline, kernel
 from racegp.native import compare_and_swap, copy_into
 from racegp.search.population import Population, make_population, member_tree, read_tree, replace_if_fitter
+from racegp.search.steady.plug_ins import PlugIns, make_plug_ins, own_loss, own_selection, own_variation
 from racegp.search.steady.selection import Rules, loss_of, make_rules, select_parent, select_victim
 from racegp.search.steady.settings import SearchSettings
 from racegp.simd import Floats, Integers
@@ -34,6 +35,7 @@ class Breeder(NamedTuple):
     rules: Rules
     rng: Random
     spare: Tree  # three trees' worth
+    plug_ins: PlugIns
 
 
 class Lanes(NamedTuple):
@@ -52,8 +54,9 @@ def make_worker(settings: SearchSettings, rows: Rows, seed: int, index: int) -> 
     count = len(range(index, settings.concurrency, settings.workers))
     grammar, spare = make_grammar(settings.operators, len(rows.inputs)), np.zeros((3, settings.max_nodes), NODE)
     clock = np.zeros(1, [("now", "f8"), ("last_time", "f8")])
+    rng = random_state(seed, 1 + index)
     return Worker(
-        Breeder(grammar, make_rules(settings), random_state(seed, 1 + index), spare),
+        Breeder(grammar, make_rules(settings), rng, spare, make_plug_ins(settings, grammar, rng, rows)),
         make_fitter(rows, settings.clock == "measured"),
         Lanes(make_population(count, settings.max_nodes), np.full(count, math.inf), clock),
     )
@@ -70,21 +73,36 @@ def _claim(counters: Integers, counter: int, limit: int) -> int:
             return number
 
 
+@inline
+def _parent(members: NDArray[Any], breeder: Breeder) -> int:
+    if breeder.plug_ins.selection:
+        return own_selection(breeder.plug_ins, members, breeder.rng)
+    return select_parent(members, breeder.rules, breeder.rng)
+
+
+@inline
+def _fits(out: Tree, size: int, rules: Rules) -> bool:
+    return size > 0 and out[size - 1]["height"] <= rules.max_depth
+
+
 @kernel
 def breed(population: Population, breeder: Breeder, out: Tree) -> tuple[int, bool]:
     """Write a child. Return its size, and whether a step of its making broke a limit and was undone."""
-    grammar, rules, rng, spare = breeder
-    child, oversized = read_tree(population, select_parent(population.members, rules, rng), spare[0]), False
-    if uniform(rng) < rules.crossover:
-        mate = read_tree(population, select_parent(population.members, rules, rng), spare[1])
-        size = crossover(child, mate, rng, spare[2])
-        if size and spare[2, size - 1]["height"] <= rules.max_depth:
+    grammar, rules, rng, spare, plug_ins = breeder
+    child, oversized = read_tree(population, _parent(population.members, breeder), spare[0]), False
+    if plug_ins.variation or uniform(rng) < rules.crossover:
+        mate = read_tree(population, _parent(population.members, breeder), spare[1])
+        if plug_ins.variation:
+            size = own_variation(plug_ins, (child, mate), grammar, rng, (out, spare[2]))
+        else:
+            size = crossover(child, mate, rng, spare[2])
+        if _fits(spare[2], size, rules):
             child = spare[2][:size]
         else:
             oversized = True
-    if uniform(rng) < rules.mutation:
+    if not plug_ins.variation and uniform(rng) < rules.mutation:
         size = mutate(child, grammar, rng, spare[1], out)
-        if size and out[size - 1]["height"] <= rules.max_depth:
+        if _fits(out, size, rules):
             return size, oversized
         oversized = True
     copy_into(out, child)
@@ -97,6 +115,8 @@ def _assess(population: Population, slot: int, born: int, worker: Worker) -> Non
     fit = fit_tree(worker.fitter, member_tree(population, slot), population.coefficients[slot])
     member["error"], member["time"], member["features"], member["born"] = fit.error, fit.time, fit.features, born
     member["loss"] = loss_of(fit, worker.fitter.rows.real, worker.breeder.rules)
+    if worker.breeder.plug_ins.loss:
+        member["loss"] = own_loss(worker.breeder.plug_ins, population, slot, worker.fitter)
 
 
 @inline

@@ -26,8 +26,13 @@ class SearchSettings(Settings):
     initial_size: int = setting(10, "Nodes in each initial tree", ge=3, le=MAX_HEIGHT)
     max_depth: int = setting(17, "A deeper child is replaced by its parent", ge=1, le=MAX_HEIGHT)
     max_nodes: int = setting(MAX_NODES, "A larger child is replaced by its parent", ge=MAX_HEIGHT, le=MAX_NODES)
+    selection: str | None = setting(None, "Your own, as file.py:function, in place of the tournament")
+    variation: str | None = setting(None, "Your own, as file.py:function, in place of crossover and mutation")
+    loss: str | None = setting(None, "Your own fitness function, as file.py:function; lower is fitter")
 
     def __post_init__(self) -> None:
+        if self.selection and self.parsimony != "none":
+            raise ValueError("your own selection takes the place of the parsimony round; start from std or apgp")
         if self.clock == "measured" and not HAS_THREAD_CLOCK:
             raise ValueError("this system cannot time a thread finely enough for the measured clock; use cost")
         if self.workers > self.concurrency:
