@@ -18,6 +18,7 @@ from racegp.errors import RaceError
 from racegp.estimator.arguments import as_table, markers_from, method_settings, seed_from, usable_rows
 from racegp.evaluation.prediction import feature_values
 from racegp.fitting import fit_formula, matrix_for, predict_table, progress_bar, row_places
+from racegp.model.exports import export
 from racegp.model.formula import Formula
 from racegp.model.names import latex_name
 from racegp.model.storage import load_formula, save_formula
@@ -252,6 +253,10 @@ class RaceRegressor(RegressorMixin, TransformerMixin, BaseEstimator):
         from racegp.model.symbolic import as_sympy  # sympy takes a second to import
 
         return as_sympy(self._formula)
+
+    def export(self, to: str, *, clamp: bool = False) -> str:
+        """The formula as "python", "c", "latex" or "excel". `clamp` is as in `predict`."""
+        return export(self._formula, to, clamp)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `racegp.load` and for the command line."""

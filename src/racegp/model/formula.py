@@ -91,7 +91,9 @@ class Formula:
 
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.model)
+        tree = self.model.tree.copy()
+        tree["shift"][tree["shift"] == 0] = -0.0  # adding +0.0 would lose the sign of a zero, which exports keep
+        return Predictor(self.model._replace(tree=tree))
 
     def predict(self, matrix: np.ndarray) -> np.ndarray:
         """NaN in each row that lies outside the formula's domain."""
