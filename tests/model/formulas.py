@@ -14,7 +14,7 @@ from racegp.model.formula import Formula
 from racegp.model.inputs import Column, Inputs
 from racegp.search.task import Candidate
 from racegp.trees.nodes import combine, constant, join_features, variable
-from racegp.trees.operators import OPERATORS
+from racegp.trees.operators import CODES, OPERATORS
 
 A, B, C = map(variable, range(3))
 ABC = tuple(Column(name, fill=2.0, low=1.0, high=5.0) for name in "abc")
@@ -115,6 +115,41 @@ def run_spreadsheet(cases, folder):
     command = ["soffice", profile, "--headless", "--convert-to", "xlsx", "--outdir", "out", "in.xlsx"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     cells = [cell.value for cell in openpyxl.load_workbook(folder / "out/in.xlsx", data_only=True).active["BA"]]
-    assert all(cell in ("#NUM!", "#DIV/0!") for cell in cells if isinstance(cell, str))
+    errors = {cell for cell in cells if isinstance(cell, str)}
+    assert errors <= {"#NUM!", "#VALUE!", "#DIV/0!"}, errors  # those of arithmetic, and not of syntax
     values = np.array([np.nan if isinstance(cell, str) else cell for cell in cells], float)
     return [values[block] for block in blocks]
+
+
+def settled_rows(formula, matrix):
+    """Rows where the prediction does not hang on the last bit, as sin(1e12) does, nor on a power of infinity."""
+    values = formula.predict(matrix)
+    nudged = [formula.predict(matrix * (1 + step * np.array([1, -2, 3]))) for step in (1e-14, -1e-14)]
+    steady = np.isclose(nudged, values, rtol=1e-10, atol=1e-10, equal_nan=True).all(axis=0)
+    return steady & ((matrix != 0).all(axis=1) | (CODES["pow"] not in formula.model.tree["op"]))
+
+
+def untidy_formula(log_target=False):
+    """With a marker, fills, categories, and levels that differ only in case."""
+    columns = [
+        Column("depth", fill=3.0, markers=(-9999.0,), low=1.0, high=5.0),
+        Column("unused"),
+        Column("site", "category", levels=("North", 'the "old"  mill', "=1+1", "two\nlines", "St.")),
+        Column("gene", "category", levels=("aa", "Aa")),
+        Column("T (°C)", fill=-1.5, low=-4.0, high=2.0),
+    ]
+    features = [combine("sqrt", A), *map(variable, range(2, 6)), combine("mul", variable(6), variable(7, 2.0, 1.0))]
+    return formula_of(features, [0.5, 1.25, 2, 3, 4, 5, -0.75], columns, log_target, target="yield", rows=40)
+
+
+def untidy_rows():
+    rows = [
+        (2.0, 0.0, "North", "aa", 1.0),
+        (np.nan, 0.0, 'the "old"  mill', "Aa", -9.0),
+        (-9999.0, 0.0, "=1+1", "Aa", np.nan),
+        (9.0, 0.0, "two\nlines", "Aa", 7.0),
+        (0.0, 0.0, " st ", "aa", 0.0),
+        (4.0, 0.0, "never seen", None, -2.0),
+        (-1.0, 0.0, None, "Aa", 0.5),
+    ]
+    return pd.DataFrame(rows, columns=untidy_formula().inputs.header)

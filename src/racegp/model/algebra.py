@@ -51,7 +51,7 @@ def _scaled(total: Sum, factor: float) -> Sum:
 
 
 def _frozen(total: Sum) -> Terms:
-    return tuple(sorted(total.items()))
+    return tuple(sorted(total.items(), key=lambda term: (not term[0], term[0])))
 
 
 def _without_scale(total: Sum) -> tuple[float, Sum]:

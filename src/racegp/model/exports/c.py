@@ -6,7 +6,7 @@ from racegp.model.exports.shared import identifiers, sum_statements, training_no
 from racegp.model.formula import Formula
 from racegp.model.inputs import Column
 
-_SOURCE = """/* A formula fitted by racegp. Outside the training ranges given below, nothing supports its predictions. */
+_SOURCE = """/* A formula fitted by racegp. Outside the training ranges below, nothing supports its predictions. */
 
 #include <math.h>
 

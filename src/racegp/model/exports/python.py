@@ -8,7 +8,7 @@ from racegp.model.inputs import Column
 
 _OUR_NAMES = frozenset(["np", "y", "table", "columns", "rows", "_number", "_level", "LEVELS"])
 
-_HEAD = '''"""A formula fitted by racegp. Outside the training ranges given below, nothing supports its predictions."""
+_HEAD = '''"""A formula fitted by racegp. Outside the training ranges below, nothing supports its predictions."""
 
 {imports}
 
