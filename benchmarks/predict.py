@@ -57,9 +57,9 @@ def estimators(folder: Path) -> dict[str, RaceRegressor]:
 
 def bare_numpy(estimator: RaceRegressor) -> Callable[[Any], np.ndarray]:
     """The exported expression alone, without the export's handling of gaps."""
-    expression = show(estimator.formula_.steps(17), "python", lambda index: f"x[:, {index}]")
+    expression = show(estimator.formula_.steps(17), "python", lambda index: f"x[{index}]")
     function = eval(f"lambda x: {expression}", {"np": np})
-    return lambda table: function(np.asarray(table))
+    return lambda table: function(table.T if isinstance(table, np.ndarray) else [table[n].to_numpy() for n in NAMES])
 
 
 def exported_python(estimator: RaceRegressor) -> Callable[[Any], np.ndarray]:
@@ -119,7 +119,9 @@ def one_row(fitted: dict[str, RaceRegressor], tables: dict[str, Any]) -> None:
 
 def main() -> None:
     array = np.random.default_rng(1).uniform(1, 5, (MANY, COLUMNS))
-    tables = {"array": array, "DataFrame": pd.DataFrame(array, columns=NAMES)}
+    frame = pd.DataFrame(array, columns=NAMES)
+    mixed = frame.astype(dict.fromkeys(NAMES[::3], int))
+    tables = {"array": array, "DataFrame": frame, "DataFrame with integers": mixed}
     with tempfile.TemporaryDirectory() as folder:
         fitted = estimators(Path(folder))
         many_rows(fitted, tables, Path(folder))

@@ -100,23 +100,8 @@ def matrix_for(formula: Formula, table: Any) -> tuple[np.ndarray, list[str]]:
     return encode(formula.inputs, table, needed={column.name for column in formula.columns})
 
 
-def _unchecked_matrix(inputs: Inputs, table: Any) -> np.ndarray | None:
-    """The table itself, if it is the matrix of inputs but for any gaps."""
-    if not inputs.plain:
-        return None
-    if isinstance(table, pd.DataFrame) and tuple(table.columns.tolist()) == inputs.header:
-        table = table.to_numpy() if all(dtype == np.float64 for dtype in table.dtypes.tolist()) else None
-    suits = type(table) is np.ndarray and table.dtype == np.float64 and table.shape[1:] == (len(inputs.header),)
-    return table if suits else None
-
-
 def predict_table(formula: Formula, table: Any, clamp: bool = False) -> Predictions:
     """Predict from a DataFrame or an array, with each number first held within its training range if `clamp`."""
-    if not clamp and (unchecked := _unchecked_matrix(formula.inputs, table)) is not None:
-        # Looking for gaps takes longer than predicting, and one that matters shows in the prediction.
-        values = formula.predictor(unchecked)
-        if np.isfinite(values).all():
-            return Predictions(values, unchecked, [])
     matrix, notices = matrix_for(formula, table)
     values = formula.predict(formula.clamped(matrix) if clamp else matrix)
     if len(undefined := np.flatnonzero(np.isnan(values))):

@@ -16,6 +16,7 @@ from racegp.data.learning import learn_inputs
 from racegp.data.wording import count
 from racegp.errors import RaceError
 from racegp.estimator.arguments import as_table, markers_from, method_settings, seed_from, usable_rows
+from racegp.estimator.shortcut import quick_predictions
 from racegp.evaluation.prediction import feature_values
 from racegp.fitting import fit_formula, matrix_for, predict_table, progress_bar, row_places
 from racegp.model.exports import export
@@ -194,7 +195,10 @@ class RaceRegressor(RegressorMixin, TransformerMixin, BaseEstimator):
 
         With `clamp`, each input is first held within its training range.
         """
-        values, _, notices = predict_table(self._formula, self._table(X), clamp)
+        formula, table = self._formula, self._table(X)
+        if not clamp and (values := quick_predictions(formula, table)) is not None:
+            return values
+        values, _, notices = predict_table(formula, table, clamp)
         _warn(notices)
         return values
 
