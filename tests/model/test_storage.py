@@ -140,3 +140,11 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(RaceError, match="Cannot write"):
         save_formula(untidy_formula(), tmp_path / "m.json")
     assert (tmp_path / "m.json").read_text() == "old"
+
+
+def test_the_example_in_the_manual_loads(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "exports.md").read_text(encoding="utf-8")
+    example = manual.split("```json\n")[1].split("```")[0]
+    (tmp_path / "example.json").write_text(example)
+    save_formula(load_formula(tmp_path / "example.json"), tmp_path / "saved.json")
+    assert (tmp_path / "saved.json").read_text() == example
