@@ -58,7 +58,7 @@ def prediction_cost(model: Model) -> float:
     return cost
 
 
-class _Cells(NamedTuple):
+class Cells(NamedTuple):
     """A table as one flat array, so that one compiled kernel serves both row-major and column-major tables."""
 
     values: Floats
@@ -66,15 +66,15 @@ class _Cells(NamedTuple):
     column_step: int
 
 
-def _as_cells(table: Floats) -> _Cells:
+def as_cells(table: Floats) -> Cells:
     by_column = table.flags.f_contiguous
     values = np.asarray(table, np.float64).ravel("F" if by_column else "C")
     values.flags.writeable = False
-    return _Cells(values, 1, len(table)) if by_column else _Cells(values, table.shape[1], 1)
+    return Cells(values, 1, len(table)) if by_column else Cells(values, table.shape[1], 1)
 
 
 @kernel
-def _predict_table(model: Model, cells: _Cells, used: Integers, block: Floats, stack: Floats, out: Floats) -> None:
+def _predict_table(model: Model, cells: Cells, used: Integers, block: Floats, stack: Floats, out: Floats) -> None:
     spare, values = block[len(used)], block[len(used) + 1]
     for first in range(0, len(out), BATCH):
         rows = min(BATCH, len(out) - first)
@@ -109,7 +109,7 @@ class Predictor:
         if not hasattr(self._scratch, "buffers"):
             self._scratch.buffers = aligned_zeros(len(self._used) + 2, BATCH + LANES), make_stack()
         out, (block, stack) = np.empty(len(table)), self._scratch.buffers
-        _predict_table(self._model, _as_cells(table), self._used, block, stack, out)
+        _predict_table(self._model, as_cells(table), self._used, block, stack, out)
         return out
 
 

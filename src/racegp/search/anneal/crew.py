@@ -1,0 +1,59 @@
+# mypy: ignore-errors
+# ruff: noqa
+# fmt: off
+"""Runs chains on threads, while the calling thread keeps the time limit, shows progress and listens for Ctrl-C."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+import numpy as np
+
+from racegp.search.anneal.arena import Arena, Plan, Run
+from racegp.search.anneal.settings import SearchSettings
+from racegp.search.task import Pacer, Task
+from racegp.trees.randomness import random_state
+
+_POLL_SECONDS = 0.02
+
+
+class Crew:
+    """Chains get their random streams in order, so the results do not depend on the number of threads."""
+
+    def __init__(self, settings: SearchSettings, task: Task, budget: int) -> None:
+        self._threads = ThreadPoolExecutor(settings.workers)
+        self._pacer = Pacer(settings.max_time, task.on_progress)
+        self._seed, self._budget, self._streams, self._planned = task.seed, budget, 0, 0
+        self.interruption: BaseException | None = None
+        self.counts = {"evaluations": 0, "cases": 0}
+
+    @property
+    def stopped(self) -> bool:
+        return self.interruption is not None or self._pacer.time_spent >= 1
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+
+    def run(self, arena: Arena, plans: Sequence[Plan]) -> list[Run]:
+        start, self._planned = self._planned, self._planned + sum(plan.schedule.evaluations for plan in plans)
+        hurry = np.zeros(1)
+        futures = [
+            self._threads.submit(arena.run, plan, random_state(self._seed, self._streams + number), hurry)
+            for number, plan in enumerate(plans, 1)
+        ]
+        self._streams += len(plans)
+        try:
+            self._watch(futures, hurry, start / self._budget, min(self._planned / self._budget, 1.0))
+        except BaseException as interruption:  # Ctrl-C, or whatever an alarm's handler raises
+            self.interruption = interruption
+        hurry[0] = 1.0
+        runs = [future.result() for future in futures if future is futures[0] or not future.cancel()]
+        self.counts["evaluations"] += sum(run.evaluations for run in runs)
+        self.counts["cases"] += sum(run.cases for run in runs)
+        return runs
+
+    def _watch(self, futures: list[Future[Run]], hurry: np.ndarray, start: float, end: float) -> None:
+        """These chains are the part of the search from `start` to `end`, and get that part of the time."""
+        while hurry[0] < 1 and (pending := wait(futures, _POLL_SECONDS).not_done):
+            # Hurrying starts late, so that a limit which is not reached changes nothing.
+            hurry[0] = max(0.0, 2 * (self._pacer.time_spent - start) / (end - start) - 1)
+            self._pacer.finish_slice(1, end - (end - start) * len(pending) / len(futures))
