@@ -125,7 +125,7 @@ def test_lines_are_counted_past_a_cell_with_a_line_break(read):
 
 
 def test_a_file_with_no_header_keeps_its_first_row(read):
-    frame = read([' 1.5  ?\t"a b"', ' 2.5  3\t"c d"', ' 3.5  4\t"e f"', ' 4.5  5\t"g"']).frame
+    frame = read([' 1.5  ?\t"a b"', ' 2.5  3\t"c d"', " 3.5  4\te f g", ' 4.5  5\t"g"']).frame
     assert frame.columns.tolist() == ["x0", "x1", "x2"]
     assert frame["x0"].tolist() == [1.5, 2.5, 3.5, 4.5]
 

@@ -83,7 +83,7 @@ def _suitability(head: list[str], delimiter: str) -> float:
 
 def _rows(lines: Iterable[str], delimiter: str, length: int = 0) -> Iterator[Row]:
     """Each row with its first line's number. A quote that is never closed costs one row and not the rest."""
-    source = iter(line.replace("\t", " ").strip() + "\n" for line in lines) if delimiter == " " else iter(lines)
+    source = map(_spaced, lines) if delimiter == " " else iter(lines)
     returned: list[str] = []  # lines to read again, last first
     taken: list[str] = []
 
@@ -109,6 +109,14 @@ def _rows(lines: Iterable[str], delimiter: str, length: int = 0) -> Iterator[Row
         number += 1
         returned += reversed(taken[1:])
         taken.clear()
+
+
+def _spaced(line: str) -> str:
+    """A line whose cells are parted by spaces alone. Words after its last tab are one cell, such as a name."""
+    start, tab, end = line.strip().rpartition("\t")
+    if tab and start[-1].isdigit() and end[0].isalpha() and '"' not in end:
+        end = f'"{end}"'
+    return f"{start} {end}".replace("\t", " ").strip() + "\n"
 
 
 def _swallowed_rows(lines: list[str], cells: list[str], delimiter: str, length: int) -> bool:
