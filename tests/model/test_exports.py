@@ -176,7 +176,7 @@ def test_excel_refuses_what_it_cannot_hold(formula, cause):
 def test_the_deepest_formula_runs_in_python_and_is_refused_by_excel():
     tree = A
     for _ in range(MAX_HEIGHT):
-        tree = combine("tanh", tree, scale=-1.0, shift=-0.1)
+        tree = combine("exp", tree, scale=-1.0)
     formula = formula_of([tree], [0, 1])
     assert_same(python_function(formula)(ROWS), formula.predict(ROWS.to_numpy()))
     with pytest.raises(RaceError, match="nested"):

@@ -52,6 +52,10 @@ def size(expression):
         ([combine("pow", variable(0, 4), constant(-1.5))], [0, 8], "a**(-1.5)"),
         ([combine("pow", combine("pow", A, B), C)], [0, 1], "(a**b)**c"),
         ([combine("sqrt", variable(0, 4, 8))], [0, 1], "2*sqrt(a + 2)"),
+        ([combine("square", combine("abs", variable(0, -2, 4)))], [0, 1], "4*(a - 2)**2"),
+        ([combine("sqrt", combine("square", variable(0, -2, 4)))], [0, 1], "2*abs(a - 2)"),
+        ([combine("sin", variable(0, -2, -1)), combine("cos", variable(1, -1))], [0, -1, 1], "sin(2*a + 1) + cos(b)"),
+        ([A], [650000, 1.88e14], "1.88e14*a + 650000"),
         ([combine("log", variable(0, np.e))], [-2, 2], "2*log(a)"),
         ([combine("exp", variable(1, -0.5, np.log(3)))], [0, 1], "3*exp(-0.5*b)"),
         ([combine("mul", A, combine("cos", constant(0.0)))], [0, 1.0000000001], "a"),
@@ -119,7 +123,7 @@ def test_a_column_that_varies_in_its_last_digits_keeps_them():
 
 def test_a_feature_made_of_rounding_errors_is_not_folded_away():
     noise = combine("sub", combine("div", combine("mul", A, B), B), A)
-    assert formula_of([noise], [0, 1e15]).text(4) == "1000000000000000*(a*b/b - a)"
+    assert formula_of([noise], [0, 1e15]).text(4) == "1e15*(a*b/b - a)"
 
 
 def test_printing_keeps_the_digits_that_the_formula_needs():

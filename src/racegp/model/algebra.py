@@ -61,13 +61,19 @@ def _without_scale(total: Sum) -> tuple[float, Sum]:
     return scale, {product: _checked(value / scale) for product, value in total.items()}
 
 
+def _sign(total: Sum) -> float:
+    """The sign to take out of a sum: that of most of its terms without a coefficient, or else of its first term."""
+    values = [value for product, value in _frozen(total) if product]
+    units = [value for value in values if abs(value) == 1]
+    return math.copysign(1.0, sum(units) or (units or values)[0])
+
+
 def _as_term(total: Sum) -> tuple[Product, float]:
     """A sum as one product and its coefficient."""
     if len(total) < 2:
         return next(iter(total.items()), ((), 0.0))
     scale, rest = _without_scale(total)
-    units = [value for product, value in _frozen(rest) if product and abs(value) == 1]
-    sign = math.copysign(1.0, sum(units) or units[0])
+    sign = _sign(rest)
     return (((GROUP, _frozen(_scaled(rest, sign))), 1),), sign * scale
 
 
@@ -79,6 +85,9 @@ def _from_term(product: Product, coefficient: float) -> Sum:
 
 def _power(base: Sum, exponent: int) -> Sum:
     product, coefficient = _as_term(base)
+    if exponent % 2 == 0 and len(product) == 1 and product[0][0][0] == "abs":
+        (_, (inside,)), power = product[0]
+        return _scaled(_power(dict(inside), power * exponent), coefficient**exponent)
     return _from_term(tuple((atom, power * exponent) for atom, power in product), coefficient**exponent)
 
 
@@ -155,7 +164,10 @@ class _Folding:
                 return _real_power(first, last.get((), 0.0))
             case "abs":
                 scale, rest = _without_scale(first)
-                return _call(name, rest, coefficient=scale)
+                return _call(name, _scaled(rest, _sign(rest)), coefficient=scale)
+            case "sin" | "tanh" | "cos":
+                sign = _sign(first)
+                return _call(name, _scaled(first, sign), coefficient=1.0 if name == "cos" else sign)
             case "log":
                 scale, rest = _without_scale(first)
                 return _call(name, rest) | _constant(math.log(scale))
@@ -172,7 +184,10 @@ def _real_power(base: Sum, exponent: float) -> Sum:
         return _power(base, int(exponent))
     scale, rest = _without_scale(base)
     if abs(exponent) == 0.5:
-        return _power(_call("sqrt", rest, coefficient=math.sqrt(scale)), int(2 * exponent))
+        product, sign = _as_term(rest)
+        squared = sign > 0 and [power for _, power in product] == [2]
+        root = _call("abs", _from_term(((product[0][0], 1),), 1.0)) if squared else _call("sqrt", rest)
+        return _power(_scaled(root, math.sqrt(scale)), int(2 * exponent))
     return _call("pow", rest, _constant(exponent), coefficient=scale**exponent)
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from racegp.evaluation.prediction import Model
 from racegp.model.algebra import fold
 from racegp.model.names import latex_name, text_name
@@ -44,6 +46,8 @@ def number_text(value: float, notation: Notation = "text") -> str:
     text = repr(float(value))
     if notation in ("python", "c"):
         return text
+    if text.endswith("00000.0") and abs(value) >= 1e6:
+        text = np.format_float_scientific(value, trim="-")
     mantissa, _, exponent = text.removesuffix(".0").partition("e")
     if not exponent:
         return mantissa
