@@ -7,4 +7,4 @@ problems:
   - friedman1
   - {name: pagie1, noise: 0.01}
 
-methods: [std, bc, tc, ar2, apgp]
+methods: [std, bc, tc, ar2, apgp, anneal]

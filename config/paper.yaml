@@ -24,3 +24,4 @@ methods:
   - {name: apgp100, method: apgp, concurrency: 100}
   - apgp # concurrency 250
   - {name: apgp500, method: apgp, concurrency: 500}
+  - anneal # not in the paper: racegp's default search, for comparison

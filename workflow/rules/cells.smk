@@ -17,8 +17,11 @@ rule prepare:
     localrule: True
     conda:
         "../envs/racegp.yaml"
+    params:
+        python=PYTHON,
+        folder=FOLDER,
     shell:
-        "{PYTHON} -m racegp.study.prepare {FOLDER:q} {wildcards.problem:q} 2>&1 | tee {log:q} >&2"
+        "{params.python} -m racegp.study.prepare {params.folder:q} {wildcards.problem:q} 2>&1 | tee {log:q} >&2"
 
 
 rule cell:
@@ -32,8 +35,11 @@ rule cell:
     conda:
         "../envs/racegp.yaml"
     threads: lambda wildcards: PLAN.methods[wildcards.method].cores
+    params:
+        python=PYTHON,
+        folder=FOLDER,
     shell:
-        "{PYTHON} -m racegp.study.cell {FOLDER:q} {wildcards.problem:q} {wildcards.method:q}"
+        "{params.python} -m racegp.study.cell {params.folder:q} {wildcards.problem:q} {wildcards.method:q}"
         " {wildcards.seed} {wildcards.key} {threads}"
 
 
@@ -51,8 +57,11 @@ rule batch:
     resources:
         mem_mb=STUDY.batch_memory,
         runtime=STUDY.batch_minutes,
+    params:
+        python=PYTHON,
+        folder=FOLDER,
     shell:
-        "{PYTHON} -m racegp.study.batches {FOLDER:q} {wildcards.batch:q} {threads} 2>&1 | tee {log:q} >&2"
+        "{params.python} -m racegp.study.batches {params.folder:q} {wildcards.batch:q} {threads} 2>&1 | tee {log:q} >&2"
 
 
 rule runs:
@@ -68,9 +77,11 @@ rule runs:
     conda:
         "../envs/racegp.yaml"
     params:
+        python=PYTHON,
+        folder=FOLDER,
         edition=STUDY.edition,
     shell:
-        "{PYTHON} -m racegp.study.runs {FOLDER:q} {params.edition} 2>&1 | tee {log:q} >&2"
+        "{params.python} -m racegp.study.runs {params.folder:q} {params.edition} 2>&1 | tee {log:q} >&2"
 
 
 TARGETS += rules.runs.output

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from racegp.cli import commands
+from racegp.cli import commands, study
 from racegp.cli.console import tell
 from racegp.errors import RaceError
 
@@ -20,6 +20,10 @@ app = typer.Typer(
 app.command()(commands.fit)
 app.command()(commands.predict)
 app.command()(commands.export)
+app.command()(study.init)
+app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(study.study)
+app.command()(study.status)
+app.command()(study.report)
 
 
 def _print_version(asked: bool) -> None:

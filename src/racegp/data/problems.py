@@ -1,5 +1,6 @@
 """The built-in problems: public tables, and samples of known functions."""
 
+import gzip
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -42,10 +43,10 @@ GENERATED = {
 
 
 def generate(name: str, rows: int, noise: float) -> Dataset:
-    """`rows` for training and a quarter as many for testing. `noise` is a standard deviation, added to the target."""
+    """`noise` is a standard deviation, added to the target."""
     function, columns, low, high, _ = GENERATED[name]
     rng = np.random.RandomState(0)  # its stream, unlike a Generator's, is the same in every version of numpy
-    inputs = rng.uniform(low, high, (rows + round(rows / 4), columns))
+    inputs = rng.uniform(low, high, (rows, columns))
     target = function(*inputs.T) + noise * rng.standard_normal(len(inputs))
     return Dataset(inputs, target, [f"x{column}" for column in range(columns)], "y")
 
@@ -58,13 +59,19 @@ def diabetes() -> Dataset:
 
 
 def read_public(name: str, path: Path) -> Dataset:
-    import pandas as pd
-
     if name == "boston":
-        frame = pd.read_csv(path, sep=r"\s+", names=_BOSTON, float_precision="round_trip")
+        names, table = _BOSTON, np.loadtxt(path)
     elif name == "concrete":
-        frame = pd.read_excel(path, names=_CONCRETE, engine="calamine")
+        from python_calamine import CalamineWorkbook
+
+        names, table = (
+            _CONCRETE,
+            np.array(CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[1:], float),
+        )
     else:
-        frame = pd.read_csv(path, sep="\t", float_precision="round_trip")
-    target = frame.pop(frame.columns[-1] if name in FILES else "target")
-    return Dataset(frame.to_numpy(float), target.to_numpy(float), frame.columns.tolist(), str(target.name))
+        with gzip.open(path, "rt", encoding="utf-8") as lines:
+            names, table = next(lines).rstrip("\n").split("\t"), np.loadtxt(lines, delimiter="\t")
+    target = len(names) - 1 if name in FILES else names.index("target")
+    return Dataset(
+        np.delete(table, target, axis=1), table[:, target], names[:target] + names[target + 1 :], names[target]
+    )

@@ -46,6 +46,7 @@ class BuiltIn(ProblemEntry):
 
 class Generated(BuiltIn):
     rows: int = Field(400, ge=4, le=10**8)
+    test_rows: int = Field(1000, ge=1, le=10**8)
     noise: float | None = Field(None, ge=0)
 
 

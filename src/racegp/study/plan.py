@@ -71,6 +71,7 @@ class Plan:
 
     def save(self, name: str, **extra: Any) -> None:
         with replacing(self.folder / name) as scratch:
+            scratch.parent.mkdir(parents=True, exist_ok=True)
             scratch.write_text(json.dumps(self.content() | extra, indent=1), "utf-8")
 
 

@@ -85,6 +85,10 @@ def _problem(entry: Any, rule: str | None, beside: Path) -> tuple[str, Problem]:
         if rule == "srbench" and (checked.ordered or source.get("group")):
             raise RaceError("The split srbench draws rows at random, so it cannot follow group or ordered.")
         share = checked.test_share or (0.25 if rule == "srbench" else 0.2)
+        if isinstance(checked, schema.Generated):
+            if checked.test_share:
+                raise RaceError("A generated problem takes rows and test_rows, and no test_share.")
+            share = checked.test_rows / (checked.rows + checked.test_rows)
         split = {"rule": rule, "test_share": share, "ordered": checked.ordered}
         return checked.name, Problem(source, split, data_key(source))
 

@@ -22,7 +22,7 @@ def _load(source: Mapping[str, Any]) -> tuple[Dataset, list[str]]:
         return read_user_table(source)
     name = source["problem"]
     if name in GENERATED:
-        return generate(name, source["rows"], source["noise"]), []
+        return generate(name, source["rows"] + source["test_rows"], source["noise"]), []
     file = public_file(name)
     return read_public(name, fetch(file)) if file else diabetes(), []
 

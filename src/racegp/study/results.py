@@ -13,7 +13,8 @@ from racegp.errors import RaceError
 from racegp.study.archive import open_archive
 from racegp.study.attempts import Absent, explain, listed
 from racegp.study.measures import GENERATION, MEASURES, MEMBER
-from racegp.study.plan import FINISHED, STARTED, CellId, Plan, read_plan
+from racegp.study.plan import CellId, Plan
+from racegp.study.state import find_plan
 
 if TYPE_CHECKING:
     from racegp.evaluation.prediction import Model
@@ -104,21 +105,6 @@ def read_cell(plan: Plan, cell: CellId) -> Cell:
         if (info["key"], info["seed"]) != (plan.keys[cell.problem][cell.method], cell.seed):
             raise RaceError(f"{path} holds another cell's result. Delete it and run the study again.")
         return Cell(*cell, path, info, arrays["members"], arrays["history"])
-
-
-def find_plan(study: str | os.PathLike[str] | Plan) -> Plan:
-    """The plan of a study file as it stands, or that of the last finished run in a results folder."""
-    if isinstance(study, Plan):
-        return study
-    path = Path(study)
-    if not path.is_dir():
-        from racegp.study.planning import plan_file
-
-        return plan_file(path)
-    for name in (FINISHED, STARTED):
-        if (path / name).exists():
-            return read_plan(path, name)
-    raise RaceError(f"{path} holds no study. Name a study file, or its folder under results/.")
 
 
 def load_results(study: str | os.PathLike[str] | Plan, *, partial: bool = False) -> Results:

@@ -39,7 +39,7 @@ def _indices(data: Mapping[str, Any], split: Mapping[str, Any], seed: int) -> tu
     rows = len(data["target"])
     if split["rule"] == "srbench":
         # What scikit-learn's train_test_split draws, without the second that it takes to import.
-        order, tested = np.random.RandomState(seed).permutation(rows), math.ceil(split["test_share"] * rows)
+        order, tested = np.random.RandomState(seed).permutation(rows), math.ceil(split["test_share"] * rows - 1e-6)
         return order[tested:][:SRBENCH_TRAINING_ROWS], order[:tested]
     identity = data["target"] if split["rule"] == "distinct" else np.arange(rows)  # no two row numbers are equal
     options = {"test_share": split["test_share"], "groups": data.get("groups"), "ordered": split["ordered"]}

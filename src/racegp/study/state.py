@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from racegp.errors import RaceError
-from racegp.sources import source_digest
-from racegp.study.keys import digest
-from racegp.study.plan import FINISHED, CellId, Plan
+from racegp.study.attempts import Absent, explain
+from racegp.study.plan import FINISHED, STARTED, CellId, Plan, read_plan
 
 _TAIL = 128  # a zip file ends with its last member's checksum, and then a record of 22 bytes
 _END_RECORD = b"PK\x05\x06"
@@ -23,17 +22,32 @@ class Survey(NamedTuple):
     fingerprint: str  # of the plan, the cells' contents and the code that reports on them
 
 
+def find_plan(study: str | os.PathLike[str] | Plan) -> Plan:
+    """The plan of a study file as it stands, or that of the last finished run in a results folder."""
+    if isinstance(study, Plan):
+        return study
+    path = Path(study)
+    if not path.is_dir():
+        from racegp.study.planning import plan_file
+
+        return plan_file(path)
+    for name in (FINISHED, STARTED):
+        if (path / name).exists():
+            return read_plan(path, name)
+    raise RaceError(f"{path} holds no study. Name a study file, or its folder under results/.")
+
+
 def _reporting_code() -> str:
     package = Path(__file__).parents[1]
-    files = [path for name in ("study", "pages") for path in sorted((package / name).rglob("*.*"))]
+    files = [path for name in ("study", "pages", "model") for path in sorted((package / name).rglob("*.*"))]
     sources = [path.read_bytes() for path in files if path.is_file() and "__pycache__" not in path.parts]
-    return hashlib.sha256(b"".join(sources)).hexdigest() + source_digest("racegp.study.runs")
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 def survey(plan: Plan) -> Survey:
     missing, damaged = [], []
     content = [plan.name, plan.seeds, list(plan.problems), list(plan.methods), plan.keys, plan.baselines]
-    hashed = hashlib.sha256(digest(content, _reporting_code()).encode())
+    hashed = hashlib.sha256(json.dumps([content, _reporting_code()]).encode())
     for cell in plan.cells():
         try:
             with plan.cell_path(cell).open("rb", buffering=0) as file:
@@ -48,6 +62,13 @@ def survey(plan: Plan) -> Survey:
             damaged += [cell] * (not tail[-22:].startswith(_END_RECORD))
         hashed.update(tail + b"|")
     return Survey(missing, damaged, hashed.hexdigest())
+
+
+def absences(plan: Plan) -> list[Absent]:
+    """The cells that have no file, or one that has been cut short."""
+    now = survey(plan)
+    damaged = [Absent(cell, "failed", f"{plan.cell_path(cell)} is truncated. Delete it.") for cell in now.damaged]
+    return [explain(plan, cell) for cell in now.missing] + damaged
 
 
 def edition(plan: Plan, now: Survey) -> str:

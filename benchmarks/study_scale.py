@@ -1,0 +1,69 @@
+"""Time and memory of a study's other steps at 21,000 cells: python -m benchmarks.study_scale [SEEDS]
+
+Seven cells are run, and the others are copies of them under their own seeds and keys. The copies leave out the final
+population's trees, which none of these steps reads.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import yaml
+
+from racegp.study.archive import open_archive, write_archive
+from racegp.study.cell import run_cell
+from racegp.study.cores import Placement
+from racegp.study.plan import CellId, Plan
+from racegp.study.planning import plan_file
+from racegp.study.prepare import prepare
+
+PROBLEMS = [{"name": f"problem{number}", "problem": "friedman1"} for number in range(10)]
+METHODS = ["std", "bc", "tc", "ar2", {"name": "apgp", "grid": {"concurrency": [100, 250, 500]}}]
+
+
+def fill(plan: Plan) -> None:
+    prepare(plan, "problem0")
+    for method in plan.methods:
+        first = CellId("problem0", method, 0)
+        run_cell(plan, first, Placement([], False, True, 0, False))
+        with open_archive(plan.cell_path(first)) as (info, stored):
+            arrays = {name: stored[name] for name in stored if not name.startswith(("population/", "info"))}
+        for cell in plan.cells():
+            if cell.method == method:
+                own = {"seed": cell.seed, "key": plan.keys[cell.problem][method]}
+                write_archive(plan.cell_path(cell), info | own, arrays)
+
+
+def step(name: str, *arguments: str) -> None:
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "racegp", *arguments]
+    with Path("output").open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(Path("output").read_text())
+    cpu = usage.ru_utime + usage.ru_stime
+    print(f"| {name} | {time.perf_counter() - started:.1f} | {cpu:.1f} | {usage.ru_maxrss / 1024:.0f} |", flush=True)
+
+
+def main(seeds: int = 300) -> None:
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        study = {"name": "scale", "seeds": seeds, "problems": PROBLEMS, "methods": METHODS}
+        Path("study.yaml").write_text(yaml.safe_dump(study))
+        plan = plan_file(Path("study.yaml"))
+        print(f"| Step, with {len(list(plan.cells())):,} cells | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|")
+        step("Plan every job (dry run)", "study", "study.yaml", "--dry-run", "--quiet", "rules", "progress")
+        fill(plan)
+        step("Write runs.csv", "study", "study.yaml", "runs")
+        step("Statistics, figures and report", "study", "study.yaml")
+        step("A run with nothing to do", "study", "study.yaml")
+        if "Nothing to be done" not in Path("output").read_text():
+            sys.exit("The last run found something to do.")
+        step("racegp status", "status", "study.yaml")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
