@@ -1,4 +1,5 @@
 import shutil
+import subprocess
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -144,9 +145,19 @@ def test_latex_is_the_whole_equation():
         r"\end{align*}",
         "Training ranges:",
         r"\begin{align*}",
-        r"a &\in [1, 5] && 2 \text{ if missing}",
+        r"a &\in [1, 5] && {2} \text{ if missing}",
         r"\end{align*}",
     ]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_latex_compiles(tmp_path):
+    body = "".join(case.export("latex") for case in CASES.values()).replace(r"\text{温}\text{度}", "")
+    document = r"\documentclass{article}\usepackage{amsmath}\begin{document}" + body + r"\end{document}"
+    (tmp_path / "all.tex").write_text(document, encoding="utf-8")
+    command = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stdout[-500:]
 
 
 def test_only_the_first_line_of_the_excel_export_is_a_formula():

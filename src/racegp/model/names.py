@@ -25,6 +25,8 @@ _LATEX = {
     "-": r"\text{-}",
     "^": r"{\wedge}",
     "~": r"{\sim}",
+    "≥": r"{\geq}",
+    "≤": r"{\leq}",
     "°": r"{}^{\circ}",
 }
 
@@ -57,6 +59,6 @@ def latex_name(name: str) -> str:
         return f"{letter[1]}_{{{letter[2]}}}" if letter[2] else name
     if indicator := _INDICATOR.fullmatch(name):
         return rf"\left[{_upright(indicator[1])} = {_upright(indicator[2])}\right]"
-    if name[:1].isalpha() and not re.search(r"[-+*/=^]", name):
+    if name[:1].isalpha() and not re.search(r"[-+*/=^]|[²³]$", name):
         return _upright(name)
     return rf"\langle {_upright(name)} \rangle"

@@ -14,8 +14,8 @@ def _note(column: Column) -> str:
     if column.levels:
         return rf"{name} &\in \{{{', '.join(map(latex_name, column.levels))}\}}"
     low, high, fill = (number_text(value, "latex") for value in (column.low, column.high, column.fill))
-    markers = "".join(rf" \text{{ or }} {number_text(marker, 'latex')}" for marker in column.markers)
-    return rf"{name} &\in [{low}, {high}] && {fill} \text{{ if missing}}{markers}"
+    markers = "".join(rf" \text{{ or }} {{{number_text(marker, 'latex')}}}" for marker in column.markers)
+    return rf"{name} &\in [{low}, {high}] && {{{fill}}} \text{{ if missing}}{markers}"
 
 
 def _aligned(lines: list[str]) -> str:
