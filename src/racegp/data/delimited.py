@@ -114,7 +114,7 @@ def _rows(lines: Iterable[str], delimiter: str, length: int = 0) -> Iterator[Row
 def _spaced(line: str) -> str:
     """A line whose cells are parted by spaces alone. Words after its last tab are one cell, such as a name."""
     start, tab, end = line.strip().rpartition("\t")
-    if tab and start[-1].isdigit() and end[0].isalpha() and '"' not in end:
+    if tab and start.rstrip()[-1].isdigit() and end.lstrip()[0].isalpha() and '"' not in end:
         end = f'"{end}"'
     return f"{start} {end}".replace("\t", " ").strip() + "\n"
 
