@@ -19,7 +19,7 @@ rule prepare:
         "../envs/racegp.yaml"
     params:
         python=PYTHON,
-        folder=FOLDER,
+        folder=PLAN.folder,
     shell:
         "{params.python} -m racegp.study.prepare {params.folder:q} {wildcards.problem:q} 2>&1 | tee {log:q} >&2"
 
@@ -37,7 +37,7 @@ rule cell:
     threads: lambda wildcards: PLAN.methods[wildcards.method].cores
     params:
         python=PYTHON,
-        folder=FOLDER,
+        folder=PLAN.folder,
     shell:
         "{params.python} -m racegp.study.cell {params.folder:q} {wildcards.problem:q} {wildcards.method:q}"
         " {wildcards.seed} {wildcards.key} {threads}"
@@ -59,7 +59,7 @@ rule batch:
         runtime=STUDY.batch_minutes,
     params:
         python=PYTHON,
-        folder=FOLDER,
+        folder=PLAN.folder,
     shell:
         "{params.python} -m racegp.study.batches {params.folder:q} {wildcards.batch:q} {threads} 2>&1 | tee {log:q} >&2"
 
@@ -78,7 +78,7 @@ rule runs:
         "../envs/racegp.yaml"
     params:
         python=PYTHON,
-        folder=FOLDER,
+        folder=PLAN.folder,
         edition=STUDY.edition,
     shell:
         "{params.python} -m racegp.study.runs {params.folder:q} {params.edition} 2>&1 | tee {log:q} >&2"
