@@ -11,9 +11,9 @@ wildcard_constraints:
 rule prepare:
     """Download or read a problem, on the submitting host."""
     output:
-        FOLDER + "/data/{problem}.{key}.npz",
+        f"{FOLDER}/data/{{problem}}.{{key}}.npz",
     log:
-        FOLDER + "/logs/{problem}/prepare.{key}.log",
+        f"{FOLDER}/logs/{{problem}}/prepare.{{key}}.log",
     localrule: True
     conda:
         "../envs/racegp.yaml"
@@ -29,9 +29,9 @@ rule cell:
     input:
         ancient(lambda wildcards: str(PLAN.data_path(wildcards.problem))),
     output:
-        FOLDER + "/cells/{problem}/{method}/{seed}.{key}.npz",
+        f"{FOLDER}/cells/{{problem}}/{{method}}/{{seed}}.{{key}}.npz",
     log:
-        FOLDER + "/logs/{problem}/{method}/{seed}.{key}.log",
+        f"{FOLDER}/logs/{{problem}}/{{method}}/{{seed}}.{{key}}.log",
     conda:
         "../envs/racegp.yaml"
     threads: lambda wildcards: PLAN.methods[wildcards.method].cores
@@ -48,9 +48,9 @@ rule batch:
     input:
         ancient(STUDY.data),
     output:
-        temp(touch(FOLDER + "/.state/receipts/{batch}")),
+        temp(touch(f"{FOLDER}/.state/receipts/{{batch}}")),
     log:
-        FOLDER + "/logs/batch-{batch}.log",
+        f"{FOLDER}/logs/batch-{{batch}}.log",
     conda:
         "../envs/racegp.yaml"
     threads: STUDY.batch_cores
@@ -69,10 +69,10 @@ rule runs:
     input:
         ancient(STUDY.work),
     output:
-        FOLDER + "/runs.csv",
+        f"{FOLDER}/runs.csv",
         touch(stamp("runs")),
     log:
-        FOLDER + "/logs/runs.log",
+        f"{FOLDER}/logs/runs.log",
     localrule: True
     conda:
         "../envs/racegp.yaml"

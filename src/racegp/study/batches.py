@@ -1,9 +1,11 @@
-"""A cluster job that runs many cells, one after another: `python -m racegp.study.batches FOLDER BATCH CORES`."""
+"""A cluster job that runs many cells: `python -m racegp.study.batches FOLDER BATCH CORES`."""
 
 import json
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -45,17 +47,22 @@ def save_batches(plan: Plan, batches: Mapping[str, list[CellId]]) -> None:
         scratch.write_text(json.dumps({"version": VERSION, "batches": batches}), "utf-8")
 
 
+def _run_if_missing(plan: Plan, cores: int, cell: CellId) -> bool:
+    arguments = map(str, [plan.folder, *cell, plan.keys[cell.problem][cell.method], cores])
+    command = [sys.executable, "-P", "-m", "racegp.study.cell", *arguments]
+    return plan.cell_path(cell).exists() or subprocess.run(command, check=False).returncode == 0
+
+
 def main(folder: str, name: str, cores: str) -> None:
     plan = read_plan(Path(folder), STARTED)
     batches = json.loads((plan.folder / _LISTS).read_bytes())["batches"]
     if name not in batches:
         raise RaceError(f"The batch {name} belongs to an earlier run of the study, and a later one has its cells.")
-    failed = []
-    for cell in map(CellId._make, batches[name]):
-        arguments = [folder, cell.problem, cell.method, str(cell.seed), plan.keys[cell.problem][cell.method], cores]
-        command = [sys.executable, "-P", "-m", "racegp.study.cell", *arguments]
-        if not plan.cell_path(cell).exists() and subprocess.run(command, check=False).returncode:
-            failed.append(str(cell))
+    cells = list(map(CellId._make, batches[name]))
+    each = min(batch_size(name)[1], int(cores))
+    with ThreadPoolExecutor(int(cores) // each) as pool:
+        ended_well = list(pool.map(partial(_run_if_missing, plan, each), cells))
+    failed = [str(cell) for cell, well in zip(cells, ended_well, strict=True) if not well]
     if failed:
         raise RaceError(f"These cells failed: {', '.join(failed)}.")
 

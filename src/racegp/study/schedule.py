@@ -69,16 +69,22 @@ class Schedule:
     def data(self, _: Any) -> list[str]:
         return [str(self.plan.data_path(problem)) for problem in {cell.problem: None for cell in self._due}]
 
-    def batch_cores(self, wildcards: Any) -> int:
-        return batch_size(wildcards.batch)[1]
+    @property
+    def batch_cores(self) -> int:
+        """All jobs are of one width. In a queue of mixed widths, cores idle while a wide job waits its turn."""
+        return max(method.cores for method in self.plan.methods.values())
+
+    def _at_once(self, batch: str) -> int:
+        return self.batch_cores // batch_size(batch)[1]
 
     def batch_minutes(self, wildcards: Any, attempt: int) -> int:
         limits = [method.settings.get("max_time") or 0 for method in self.plan.methods.values() if method.method]
-        seconds = batch_size(wildcards.batch)[0] * (self._cluster.cell_seconds + max(limits, default=0))
+        rounds = math.ceil(batch_size(wildcards.batch)[0] / self._at_once(wildcards.batch))
+        seconds = rounds * (self._cluster.cell_seconds + max(limits, default=0))
         return attempt * (_JOB_START_MINUTES + math.ceil(seconds / 60))
 
     def batch_memory(self, wildcards: Any, attempt: int) -> int:
-        return self._cluster.cell_memory_mb * 2 ** (attempt - 1)
+        return self._cluster.cell_memory_mb * self._at_once(wildcards.batch) * 2 ** (attempt - 1)
 
     def start(self) -> None:
         """Lock the folder, and leave there what jobs need to know."""
@@ -87,14 +93,9 @@ class Schedule:
             self.plan.save(STARTED)
             if self._batches:
                 save_batches(self.plan, self._batches)
-                for cell in self._due:  # a batch skips a cell that exists, which only a forced one can
-                    if cell not in self._missing:
-                        self.plan.cell_path(cell).unlink(missing_ok=True)
+                for forced in set(self._due) - set(self._now.missing):  # a batch would skip it
+                    self.plan.cell_path(forced).unlink(missing_ok=True)
         threading.Thread(target=follow, args=(self.plan, self._now.missing, self._stop), daemon=True).start()
-
-    @cached_property
-    def _missing(self) -> set[CellId]:
-        return set(self._now.missing)
 
     def end(self, well: bool) -> None:
         self._stop.set()
