@@ -97,6 +97,18 @@ def test_a_model_from_an_array_reads_a_data_frame_by_position(tmp_path):
     assert model.get_feature_names_out(list("uvw")).tolist() == ["log(u)", "1/v"]
 
 
+@pytest.mark.parametrize("names", [("x0", "x1", "x2"), ("0", "1", "2")])
+def test_numbered_columns_are_matched_by_their_numbers(tmp_path, names):
+    frame, expected = table(5)
+    model = estimator_with([Column(name) for name in names], tmp_path)
+    assert_same(model.predict(frame.set_axis([0, 1, 2], axis=1)[[2, 1, 0]]), expected)
+
+
+def test_a_masked_number_is_a_gap(model):
+    with pytest.warns(UserWarning, match="filled with 2"):
+        assert model.predict(np.ma.masked_equal([[1, 0, 1]], 0)) == pytest.approx([2.5])
+
+
 def test_threads_can_share_a_model(model):
     frame, expected = table(200_000)
     with ThreadPoolExecutor(4) as pool:

@@ -90,7 +90,23 @@ def as_table(X: Any, min_rows: int = 1) -> Any:
     """A pandas DataFrame, or a dense 2-D array of numbers or text."""
     if hasattr(X, "columns"):
         return X if isinstance(X, pd.DataFrame) else as_frame(X)
+    if isinstance(X, np.ma.MaskedArray):
+        X = np.ma.filled(X.astype(float), np.nan)
     return check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=min_rows, input_name="X")
+
+
+def is_unnamed(header: tuple[str, ...]) -> bool:
+    return all(name == f"x{place}" for place, name in enumerate(header))
+
+
+def by_name(frame: pd.DataFrame, header: tuple[str, ...]) -> pd.DataFrame | None:
+    """The frame under a model's names, or None if only positions can match its columns to the model's."""
+    if frame.columns.dtype.kind in "iu":
+        for names in (frame.columns.map(str), frame.columns.map("x{}".format)):
+            if set(names) == set(header):
+                return frame.set_axis(names, axis=1)
+        return None
+    return None if is_unnamed(header) and set(header).isdisjoint(frame.columns) else frame
 
 
 def _weights(sample_weight: Any, rows: int) -> np.ndarray:
@@ -127,7 +143,7 @@ def usable_rows(X: Any, y: Any, sample_weight: Any, groups: Any, markers: Marker
         notices.append(f"Dropped {count(absent.sum(), 'row')} with no {quoted(target)}: {dropped}.")
         positions, values = positions[~absent], values[~absent]
     if groups is not None:
-        groups = pd.factorize(pd.Series(groups), use_na_sentinel=False)[0]
+        groups = pd.factorize(column_or_1d(np.asarray(groups)), use_na_sentinel=False)[0]
         groups = groups[positions]
     if len(positions) < len(X):
         X = X.iloc[positions] if isinstance(X, pd.DataFrame) else X[positions]

@@ -15,7 +15,15 @@ from racegp.data.encoding import as_frame
 from racegp.data.learning import learn_inputs
 from racegp.data.wording import count
 from racegp.errors import RaceError
-from racegp.estimator.arguments import as_table, markers_from, method_settings, seed_from, usable_rows
+from racegp.estimator.arguments import (
+    as_table,
+    by_name,
+    is_unnamed,
+    markers_from,
+    method_settings,
+    seed_from,
+    usable_rows,
+)
 from racegp.estimator.shortcut import quick_predictions
 from racegp.evaluation.prediction import feature_values
 from racegp.fitting import fit_formula, matrix_for, predict_table, progress_bar, row_places
@@ -179,16 +187,14 @@ class RaceRegressor(RegressorMixin, TransformerMixin, BaseEstimator):
     def _table(self, X: Any) -> Any:
         """A DataFrame is read by name, if the training columns had names, and anything else by position."""
         table = X if type(X) is np.ndarray and X.ndim == 2 else as_table(X, min_rows=0)
-        if isinstance(table, pd.DataFrame):
-            if hasattr(self, "feature_names_in_") or not set(self.formula_.inputs.header).isdisjoint(table.columns):
-                return table
-            table = table.set_axis(range(table.shape[1]), axis=1)
+        if isinstance(table, pd.DataFrame) and (named := by_name(table, self.formula_.inputs.header)) is not None:
+            return named
         if table.shape[1] != self.n_features_in_:
             raise RaceError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} "
                 f"is expecting {self.n_features_in_} features as input."
             )
-        return table
+        return table.set_axis(range(table.shape[1]), axis=1) if isinstance(table, pd.DataFrame) else table
 
     def predict(self, X: Any, *, clamp: bool = False) -> np.ndarray:
         """The formula's value in each row: NaN, with a warning, outside its domain.
@@ -289,5 +295,5 @@ def _warn(notices: list[str]) -> None:
 def load(path: str | os.PathLike[str]) -> RaceRegressor:
     """The fitted estimator in a file from `save` or `racegp fit`. The file is data: loading it runs no code."""
     formula, estimator = load_formula(path), RaceRegressor()
-    estimator._adopt(formula, named=any(name != f"x{place}" for place, name in enumerate(formula.inputs.header)))
+    estimator._adopt(formula, named=not is_unnamed(formula.inputs.header))
     return estimator
