@@ -102,7 +102,8 @@ def test_two_first_fits_from_a_read_only_install_and_home(tmp_path):
     (tmp_path / "tmp").mkdir()
     folders = [install, *(path for path in install.rglob("*") if path.is_dir())]
     environment = {"PATH": os.defpath, "HOME": str(home), "TMPDIR": str(tmp_path / "tmp"), "PYTHONPATH": str(install)}
-    script = "import racegp; print(racegp.RaceRegressor().fit([[x] for x in range(30)], range(3, 63, 2)).text())"
+    script = "import racegp; model = racegp.RaceRegressor(random_state=0)\n"
+    script += "print(model.fit([[x] for x in range(30)], range(3, 63, 2)).text())"
 
     def start():
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
