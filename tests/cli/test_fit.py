@@ -64,6 +64,19 @@ def test_five_rows_and_a_constant_target(fit, plant):
     assert (constant["formula"], constant["test_r2"]) == ("4.2", 1)
 
 
+def test_long_names_are_shortened_only_on_the_screen(fit, racegp, plant):
+    long = "Water (component 4)(kg in a cubic metre)"
+    assert long in fit(plant.rename(columns={"a": long}))["formula"]
+    out = racegp("fit", "table.csv", "-t", "y").out
+    assert "3*Water +" in out and f"Water is {long}" in out
+
+
+def test_a_table_sorted_by_an_input_is_not_taken_for_a_time_series(fit, searches):
+    x = np.linspace(0, 6, 200)
+    assert fit({"x": x, "y": np.sin(x) + 0.1 * np.random.default_rng(0).normal(size=200)})["split"] == "random"
+    assert len(searches) == 1
+
+
 def test_years_stay_years(fit):
     years = np.arange(1990, 2021)
     assert fit({"year": years, "y": 2 * years + 3})["formula"] == "2*year + 3"
@@ -112,7 +125,7 @@ def test_named_groups_and_order_govern_the_split_and_the_search(fit, plant, sear
 
 def test_searches_share_the_time_limit(fit, plant, searches):
     fit(plant, "--refit", "--max-time", 8)
-    assert searches[0]["settings"].max_time == 4 and searches[1]["settings"].max_time < 8
+    assert 0 < searches[0]["settings"].max_time < 4 and 0 < searches[1]["settings"].max_time < 8
 
 
 @pytest.mark.parametrize("tested", [False, True])

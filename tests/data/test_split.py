@@ -40,7 +40,7 @@ def test_groups_stay_whole():
         split_rows(X, X[:, 0], 0, groups=np.zeros(50))
 
 
-@pytest.mark.parametrize(("width", "jitter"), [(2, 0.003), (3, 0.02), (5, 0.05), (20, 0.1)])
+@pytest.mark.parametrize(("width", "jitter"), [(2, 0.003), (3, 0.02), (4, 0.05), (20, 0.1)])
 def test_batches_are_found_in_any_order(width, jitter):
     rng = np.random.default_rng(width)
     truth = rng.permutation(np.repeat(np.arange(40), 10))

@@ -1,5 +1,8 @@
 """What `fit` found, in the words that the terminal and the report share."""
 
+import re
+from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +13,9 @@ from racegp.cli.scores import score
 from racegp.data.wording import count, quoted
 from racegp.fitting import row_places
 from racegp.model.formula import Formula
+from racegp.model.inputs import Inputs
+
+LONG_NAME = 24
 
 _TEST_ROWS = {
     "random": "{rows} that the search never saw, drawn at random",
@@ -33,6 +39,19 @@ def r2_text(r2: float | None) -> str:
 
 def error_text(rmse: float) -> str:
     return f"{rmse:.0f}" if 1e3 < rmse < 1e9 else f"{rmse:.4g}"
+
+
+def abbreviated(formula: Formula) -> tuple[Formula, dict[str, str]]:
+    """The formula with long names cut at their first bracket, and the full name of each that it shows."""
+    names = [*formula.inputs.header, formula.target]
+    cut = [re.split(r"[(\[]", name)[0].strip() or name if len(name) > LONG_NAME else name for name in names]
+    times = Counter(cut)
+    short = {name: brief if times[brief] == 1 else name for name, brief in zip(names, cut, strict=True)}
+    columns = tuple(replace(column, name=short[column.name]) for column in formula.inputs.columns)
+    inputs = Inputs(columns, tuple(short[name] for name in formula.inputs.header))
+    shown = [formula.target, *(column.name for column in formula.columns)]
+    legend = {short[name]: name for name in shown if short[name] != name}
+    return replace(formula, inputs=inputs, target=short[formula.target]), legend
 
 
 def tested_rows(trial: Trial) -> str:

@@ -13,7 +13,7 @@ from racegp.cli.scores import Score, line_predictions, score, wild_rows
 from racegp.data.encoding import encode
 from racegp.data.learning import restrict_to
 from racegp.data.split import split_rows
-from racegp.data.structure import find_batches, first_copies, follows_order
+from racegp.data.structure import find_batches, first_copies, follows_order, is_sorted
 from racegp.errors import RaceError
 from racegp.fitting import fit_formula, progress_bar, search_settings
 from racegp.model.formula import Formula
@@ -22,6 +22,7 @@ from racegp.search.settings import Settings
 MIN_ROWS_TO_TEST = 10
 FLATTERY = 0.05  # a random split flatters if its R2 is this much above the blocked one
 FAILURE = 0.5  # a formula fails on new batches or later rows if it keeps less than this share of its R2
+NEAR_COPIES = 0.8  # with neighbours this alike, the score on random rows is not worth quoting at all
 
 Split = Literal["random", "groups", "batches", "later", "none"]
 
@@ -33,6 +34,7 @@ class Plan(NamedTuple):
     test_share: float
     ordered: bool
     refit: bool
+    started: float  # the time limit covers reading the table, too
 
 
 class Trial(NamedTuple):
@@ -65,7 +67,7 @@ def make_plan(
     names = None if operators is None else operators.replace(",", " ").split()
     workers = os.cpu_count() if options["workers"] == -1 else options["workers"]
     settings = search_settings(method, options | {"operators": names, "workers": workers})
-    return Plan(method, settings, seed, share, ordered, refit)
+    return Plan(method, settings, seed, share, ordered, refit, time.perf_counter())
 
 
 class _Searches:
@@ -73,8 +75,14 @@ class _Searches:
 
     def __init__(self, data: Data, plan: Plan, expected: int) -> None:
         self.data, self.plan, self.expected = data, plan, expected
-        self.seconds_left = plan.settings.max_time
         self.interrupted = False
+
+    def _seconds(self) -> float | None:
+        """The next search's part of the time that is left. It gets some even if reading took it all."""
+        if (limit := self.plan.settings.max_time) is None:
+            return None
+        left = limit - (time.perf_counter() - self.plan.started)
+        return max(left / max(1, self.expected), limit / 10)
 
     def run(self, split: Split, groups: np.ndarray | None = None, ordered: bool = False) -> Trial:
         data, plan = self.data, self.plan
@@ -84,15 +92,13 @@ class _Searches:
             train, test = split_rows(matrix, y, plan.seed, test_share=plan.test_share, groups=groups, ordered=ordered)
             inputs = restrict_to(inputs, data.frame, train)
             matrix = encode(inputs, data.frame)[0]
-        seconds = self.seconds_left and max(self.seconds_left / max(1, self.expected), 1e-3)
-        started = time.perf_counter()
         with progress_bar(sys.stderr.isatty()) as on_progress:
             fit = fit_formula(
                 inputs,
                 trained_on := matrix[train],
                 y[train],
                 method=plan.method,
-                settings=replace(plan.settings, max_time=seconds),
+                settings=replace(plan.settings, max_time=self._seconds()),
                 seed=plan.seed,
                 target=data.target,
                 groups=None if groups is None else groups[train],
@@ -100,7 +106,6 @@ class _Searches:
                 on_progress=on_progress,
             )
         self.expected -= 1
-        self.seconds_left = self.seconds_left and max(self.seconds_left - time.perf_counter() + started, 1e-3)
         self.interrupted = fit.interruption is not None
         formula = replace(fit.formula, layout=data.layout)
         predicted = formula.predict(matrix)
@@ -139,6 +144,12 @@ def assess(data: Data, plan: Plan) -> Result:
     return result._replace(interrupted=searches.interrupted)
 
 
+def _merely_sorted(trial: Trial, y: np.ndarray, firsts: np.ndarray) -> bool:
+    """Whether the rows are sorted by an input, and the formula leaves none of their order unexplained."""
+    sorted_by_input = any(is_sorted(trial.matrix[:, place]) for place in trial.formula.used)
+    return sorted_by_input and not follows_order(np.nan_to_num(y - trial.predicted)[firsts])
+
+
 def _tested_at_random(searches: _Searches, batches: np.ndarray | None, firsts: np.ndarray) -> Result:
     """Test on random rows and, where rows seem to come in batches or in order, see whether that flatters."""
     y = searches.data.y
@@ -150,7 +161,7 @@ def _tested_at_random(searches: _Searches, batches: np.ndarray | None, firsts: n
         return plain
     if batches is not None:
         blocked = searches.run("batches", batches)
-    elif in_order and follows_order(np.nan_to_num(y - random.predicted)[firsts]):
+    elif in_order and not _merely_sorted(random, y, firsts):
         blocked = searches.run("later", ordered=True)
     else:
         searches.expected -= in_order
@@ -161,4 +172,5 @@ def _tested_at_random(searches: _Searches, batches: np.ndarray | None, firsts: n
     if batches is not None:
         return Result(blocked, blocked, blocked, random, False)
     # The order may be mere sorting, so the formula that saw the whole range stays the answer.
-    return Result(random, blocked if honest < FAILURE * flattered else random, blocked, random, False)
+    fails = honest < FAILURE * flattered and follows_order(y[firsts], NEAR_COPIES)
+    return Result(random, blocked if fails else random, blocked, random, False)

@@ -46,7 +46,7 @@ def fit(
     operators: Annotated[str | None, _option("What formulas are made of, such as add,mul,div.", "A,B")] = None,
     scale: Annotated[Literal["auto", "linear", "log"] | None, _option("Fit the target or its logarithm.")] = None,
     seed: Annotated[int, _option("Decides the split and the search; 0 by default.", "N", min=0)] = 0,
-    max_time: Annotated[float | None, _option("Stop searching after this long.", "SECONDS")] = None,
+    max_time: Annotated[float | None, _option("The time for reading and searching.", "SECONDS")] = None,
     max_evaluations: Annotated[int | None, _option("Candidates to try in each search.", "N")] = None,
     jobs: Annotated[int | None, _option("Cores to use; -1 for all.", "N")] = None,
     sheet: Sheet = None,

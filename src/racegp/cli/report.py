@@ -21,14 +21,15 @@ def write_report(path: Path, data: Data, result: Result) -> None:
     rng = np.random.default_rng(0)
     train, test = (rng.choice(rows, min(len(rows), MAX_ROWS), replace=False) for rows in (trial.train, trial.test))
     front, sample = account.front(data, trial), trial.matrix[train]
-    effects = report_figures.effects(formula, sample)[:MAX_EFFECTS]
+    brief, legend = account.abbreviated(formula)
+    effects = report_figures.effects(brief, sample)[:MAX_EFFECTS]
     with figure_style():
         figures = {
             "Predicted against actual": report_figures.agreement(data, trial.predicted, train, test),
             "Residuals against predictions": report_figures.residuals(data, trial.predicted, train, test),
             "Accuracy against evaluation time": report_figures.front(front, formula.chosen, data.y[trial.train]),
         }
-        figures |= {f"The effect of {e.column.name}": report_figures.effect(e, data.target) for e in effects}
+        figures |= {f"The effect of {e.column.name}": report_figures.effect(e, brief.target) for e in effects}
         images = [image(render(figure), description) for description, figure in figures.items()]
     write_page(
         path,
@@ -36,14 +37,15 @@ def write_report(path: Path, data: Data, result: Result) -> None:
         "fit.html",
         data=data,
         formula=formula,
-        latex=f"{latex_name(data.target)} = {formula.latex()}",
+        latex=f"{latex_name(brief.target)} = {brief.latex()}",
+        legend=legend,
         tested=result.tested,
         account=account,
         cautions=account.cautions(data, result),
         fitted_on=account.fitted_on(data, result),
         sampled=len(train) + len(test) < len(trial.train) + len(trial.test),
         front=front,
-        shares=_term_shares(formula, sample),
+        shares=_term_shares(brief, sample),
         images=images,
     )
 

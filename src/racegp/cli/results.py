@@ -66,7 +66,10 @@ def _record(data: Data, result: Result) -> dict[str, Any]:
 
 def _summary(data: Data, result: Result) -> str:
     width, tested = max(60, shutil.get_terminal_size((100, 24)).columns), result.tested
-    lines = ["", *_wrapped(f"{text_name(data.target)} = {result.answer.formula.text()}", width), ""]
+    formula, legend = account.abbreviated(result.answer.formula)
+    lines = ["", *_wrapped(f"{text_name(formula.target)} = {formula.text()}", width), ""]
+    if legend:
+        lines += [*(f"  {text_name(short)} is {name}" for short, name in legend.items()), ""]
     if tested.score and tested.line:
         lines.append(f"On {account.tested_rows(tested)}:")
         for label, (r2, rmse) in (("formula", tested.score), ("straight line", tested.line)):
@@ -97,7 +100,7 @@ def _simpler(data: Data, result: Result, width: int) -> list[str]:
     lines.append(f"  {'--entry':>7} {'cost':>6} {'train RMSE':>11} {'test R²':>9}  formula")
     for place in np.unique(np.linspace(0, len(entries) - 1, SIMPLER_SHOWN + 1).round().astype(int)):
         entry, formula, r2 = entries[place]
-        text = "(the one above)" if entry == len(entries) - 1 else formula.text()
+        text = "(the one above)" if entry == len(entries) - 1 else account.abbreviated(formula)[0].text()
         error, tested = account.error_text(formula.rmse), "" if r2 is None else account.r2_text(r2)
         line = f"  {entry:>7} {formula.cost:>6.0f} {error:>11} {tested:>9}  {text}"
         lines.append(line if len(line) <= width else line[: width - 3] + "...")

@@ -7,7 +7,6 @@ from racegp.data.split import distinct_rows
 PROBES = 128
 MAX_BATCH_CELLS = 2_000_000  # in larger tables, only batches on neighbouring rows show, as order
 MIN_BATCHES = 8
-GAP = 3.0  # how many times further away than a row's own batch the next row lies
 
 
 def first_copies(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -16,14 +15,18 @@ def first_copies(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(np.maximum.accumulate(rows), prepend=-1))
 
 
-def follows_order(values: np.ndarray) -> bool:
-    """Whether each value resembles the one before it. Sorted values say nothing of how rows were gathered."""
+def is_sorted(values: np.ndarray) -> bool:
     steps = np.diff(values)
-    if len(values) < 30 or not np.isfinite(values).all() or (steps >= 0).all() or (steps <= 0).all():
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def follows_order(values: np.ndarray, least: float = 0.4) -> bool:
+    """Whether neighbours correlate by over `least`. Sorted values say nothing of how rows were gathered."""
+    if len(values) < 30 or not np.isfinite(values).all() or is_sorted(values):
         return False
     scaled = values / np.abs(values).max()
     correlation = 1 - np.mean(np.diff(scaled) ** 2) / (2 * scaled.var())
-    return bool(correlation > max(0.4, 3 / np.sqrt(len(values))))
+    return bool(correlation > max(least, 3 / np.sqrt(len(values))))
 
 
 def find_batches(X: np.ndarray, y: np.ndarray) -> np.ndarray | None:
@@ -50,11 +53,13 @@ def _batch_radius(points: np.ndarray) -> float | None:
     """A distance that takes in a row's own batch and no other, if most rows have such a gap around them."""
     norms = (points**2).sum(axis=1)
     nearest = min(500, len(points) // (MIN_BATCHES - 1))
+    # How many times further away the next row must lie. After few neighbours, a wide gap is often chance.
+    ratios = np.maximum(1.6, 1 + 2 / np.sqrt(np.arange(1, nearest)))
     inner, outer = [], []
     for row in np.random.default_rng(0).permutation(len(points))[:PROBES]:
         squares = np.maximum(norms + norms[row] - 2 * (points @ points[row]), 0)
         distances = np.sqrt(np.sort(np.partition(squares, nearest)[: nearest + 1])[1:])
-        gaps = np.flatnonzero(distances[1:] > GAP * distances[:-1] + 1e-5)
+        gaps = np.flatnonzero(distances[1:] > ratios * distances[:-1] + 1e-5)
         if len(gaps):
             inner.append(distances[gaps[-1]])
             outer.append(distances[gaps[-1] + 1])
