@@ -1,0 +1,1 @@
+"""The rational allocation of trials: generational GP in which each individual sees only the cases that it needs."""
