@@ -57,6 +57,18 @@ def test_a_headerless_table_without_its_target_does_not_shift(racegp, predict, p
         assert predict(text)[0]["prediction"].tolist() == pytest.approx([12, 18])
 
 
+def test_a_workbook_or_parquet_file_can_be_predicted(fit, racegp, plant):
+    pytest.importorskip("openpyxl")
+    fit(plant)
+    dated = plant.assign(day=pd.Timestamp("2024-01-05"), note=[None, 'say "a, b"'] * 60)
+    dated.to_excel("new.xlsx", index=False)
+    dated.to_parquet("new.parquet")
+    for name in ("new.xlsx", "new.parquet"):
+        rows = pd.read_csv(io.StringIO(racegp("predict", "model.json", name).out))
+        assert rows["prediction"].tolist() == pytest.approx(plant["y"].tolist())
+        assert rows.loc[1, ["day", "note"]].tolist() == ["2024-01-05", 'say "a, b"']
+
+
 def test_levels_that_look_like_numbers(fit, predict, plant):
     fit(plant.replace({"dock": "01", "yard": "02"}), "--category", "site")
     assert predict("a,b,site\n2,2,02\n2,2,01\n")[0]["prediction"].tolist() == pytest.approx([15, 10])

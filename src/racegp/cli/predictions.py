@@ -10,11 +10,11 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from racegp.cli.console import tell, tell_notices
 from racegp.cli.rows import Reading
-from racegp.data.cells import is_number
 from racegp.data.encoding import column_of, level_numbers
 from racegp.data.header import column_names
 from racegp.data.table import Table
@@ -26,7 +26,8 @@ from racegp.model.formula import Formula
 
 NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".gz", ".zip", ".tsv")
 
-_SPREADSHEET_FORMULA = r"^\s*[=+\-@]"
+_FORMULA_START = r"^\s*[=+\-@]"
+_SIGNED_NUMBER = r"^\s*[-+][\d.,\s\pZ\p{Sc}]*([eE][-+]?\d+)?\s*[%\p{Sc}]?\s*$"
 
 
 def predict_file(formula: Formula, path: Path, reading: Reading, clamp: bool, out: Path | None) -> None:
@@ -98,22 +99,31 @@ def _output_rows(table: Table, values: np.ndarray, outside: np.ndarray) -> pd.Da
     return pd.concat([rows, broken.assign(**{names[-1]: "broken row"})]).sort_index()
 
 
-def _inert(cells: pd.Series) -> pd.Series:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    risky = cells.str.contains(_SPREADSHEET_FORMULA) & ~cells.str.fullmatch(r"\s*[-+][\d.,]*([eE][-+]?\d+)?\s*")
-    if not risky.any():
-        return cells
-    texts = [cell if is_number(cell.strip()) else f"'{cell}" for cell in cells[risky]]
-    return cells.mask(risky, pd.Series(texts, cells.index[risky]))
+def _inert(texts: pa.Array) -> pa.Array:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe. Signed numbers stay as they are."""
+    risky = pc.and_not(pc.match_substring_regex(texts, _FORMULA_START), pc.match_substring_regex(texts, _SIGNED_NUMBER))
+    return pc.if_else(risky, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
+
+
+def _only_numbers(texts: pa.Array) -> bool:
+    try:
+        pc.cast(texts, pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _write_csv(rows: pd.DataFrame, file: BinaryIO) -> None:
     header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(_inert(rows.columns.to_series()))
+    csv.writer(header, lineterminator="\n").writerow(_inert(pa.array(rows.columns.tolist())).to_pylist())
     file.write(header.getvalue().encode())
-    columns = [cells if cells.dtype.kind == "f" else _inert(cells.fillna("")) for _, cells in rows.items()]
-    table = pa.table([pa.array(cells, from_pandas=False) for cells in columns], list(rows.columns))
+    columns, quotes = [], False
+    for _, cells in rows.items():
+        column = pa.array(cells.to_numpy()) if cells.dtype.kind == "f" else pa.array(cells.fillna(""))
+        if not _only_numbers(column):
+            column = _inert(column)
+            quotes = quotes or pc.any(pc.match_substring_regex(column, '[",\r\n]')).as_py()
+        columns.append(column)
     # Arrow quotes either all text or none, and refuses none if any cell needs it.
-    quotes = any(cells.dtype.kind != "f" and cells.str.contains('[",\r\n]').any() for cells in columns)
     options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="needed" if quotes else "none")
-    pyarrow.csv.write_csv(table, file, options)
+    pyarrow.csv.write_csv(pa.table(columns, list(rows.columns)), file, options)

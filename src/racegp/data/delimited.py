@@ -42,6 +42,8 @@ def as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
 def read_delimited(content: bytes) -> Grid:
     """The cells of UTF-8 text."""
     head = list(islice(_lines(content), HEAD_ROWS))
+    if not "".join(head).strip():
+        raise RaceError("it is empty." if len(head) < HEAD_ROWS else f"its first {HEAD_ROWS} lines are empty.")
     if "".join(head[:20]).lstrip().startswith(("{", "[{", "[\n", "<?xml", "<!DOCTYPE", "<html", "%PDF")):
         raise RaceError("it holds JSON, markup or a document, not a table. Save the table as CSV or as a workbook.")
     delimiter = max(DELIMITERS, key=lambda candidate: _suitability(head, candidate))

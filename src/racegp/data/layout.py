@@ -5,6 +5,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from racegp.data.cells import is_date, is_number
 from racegp.data.grid import Grid, Row
@@ -102,8 +104,8 @@ def _without_other_rows(body: pd.DataFrame, titles: list[str], numeric: list[int
     """Drop empty rows, repeated headers, units, notes and closing totals."""
     suspects = body
     for i in [i for i in numeric if not is_number(titles[i])][:3] or [0]:
-        cells = suspects[i]
-        suspects = suspects[~cells.str.contains(r"^[^\pL]*\d") | (cells == titles[i])]
+        digit_first = pc.match_substring_regex(pa.array(suspects[i]), r"^[^\pL]*\d").to_numpy(zero_copy_only=False)
+        suspects = suspects[~digit_first | (suspects[i] == titles[i])]
     dropped: dict[str, list[int]] = {}
     for line, row in zip(suspects.index.tolist(), suspects.to_numpy().tolist(), strict=True):
         if kind := _other_kind([cell.strip() for cell in row], titles, numeric, line == body.index[0]):
