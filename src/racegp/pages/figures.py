@@ -47,13 +47,13 @@ def figure_style() -> Iterator[None]:
         yield
 
 
-def series_style(index: int) -> dict[str, Any]:
-    """The colour, marker and dash of a figure's `index`-th series."""
+def series_style(index: int, **changes: Any) -> dict[str, Any]:
+    """The colour, marker and dash of a figure's `index`-th series, with any other properties of a line."""
     return {
         "color": COLOURS[index % len(COLOURS)],
         "marker": _MARKERS[index % len(_MARKERS)],
         "linestyle": _DASHES[index % len(_DASHES)],
-    }
+    } | changes
 
 
 def render(figure: Figure, kind: str = "png") -> bytes:

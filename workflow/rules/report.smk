@@ -1,0 +1,25 @@
+rule report:
+    """Statistics, tables, figures and report.html."""
+    input:
+        ancient(rules.runs.output),
+    output:
+        FOLDER + "/report.html",
+        FOLDER + "/comparisons.csv",
+        FOLDER + "/summary.csv",
+        # Which other tables and figures there are depends on the study.
+        FOLDER + "/tables/summary.tex",
+        FOLDER + "/figures/test_r2.png",
+        touch(stamp("report")),
+    log:
+        FOLDER + "/logs/report.log",
+    localrule: True
+    conda:
+        "../envs/racegp.yaml"
+    params:
+        python=PYTHON,
+        folder=PLAN.folder,
+    shell:
+        "{params.python} -m racegp.study.analysis {params.folder:q} 2>&1 | tee {log:q} >&2"
+
+
+TARGETS += rules.report.output
