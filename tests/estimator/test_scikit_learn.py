@@ -85,7 +85,7 @@ def test_pickle_keeps_the_model_and_clone_does_not():
     assert (clone(model).fit(X, y).predict(X) == expected).all()
 
 
-@pytest.mark.parametrize("method", ["anneal", "std", "bc", "tc", "ar2", "apgp"])
+@pytest.mark.parametrize("method", methods.METHODS)
 def test_every_method_reports_the_error_of_its_own_predictions(method):
     model = quick(method=method, max_evaluations=600).fit(X, y)
     assert model.rmse_ == pytest.approx(np.sqrt(np.mean((model.predict(X) - y) ** 2)), abs=1e-6 * y.std())
