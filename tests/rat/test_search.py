@@ -124,9 +124,7 @@ def test_operations_are_exclusive_and_there_is_a_tournament_for_each_parent():
 
 
 def test_a_cut_at_a_tag_gets_a_mate_with_a_tag_below_his_root():
-    evolution = evolution_after(
-        4, noisy_task(200), MLRGP, population=300, mutation=0.2, initial_size=20, point_typing=True
-    )
+    evolution = evolution_after(4, noisy_task(200), MLRGP, population=300, operators=["add", "sin"], point_typing=True)
     parents, matings = models_of(evolution.population), evolution._matings
     evolution.advance()
     at_tag = 0
