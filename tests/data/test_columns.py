@@ -96,6 +96,8 @@ def test_infinity_and_a_wrong_width_are_refused():
     inputs = learn_inputs(np.eye(2)).inputs
     with pytest.raises(RaceError, match=r"'x1' contains infinity \(row 0\)"):
         encode(inputs, [[1, np.inf]])
+    with pytest.raises(RaceError, match="'x0' reaches 1e"):
+        learn_inputs(np.eye(2) * 1e200)
     with pytest.raises(RaceError, match="expects 2 columns"):
         encode(inputs, np.eye(3))
 

@@ -16,6 +16,7 @@ from racegp.errors import RaceError
 from racegp.model.inputs import Column, Inputs
 
 MAX_LEVELS = 64
+MAX_MAGNITUDE = 1e140  # sums of squares must not overflow
 FILL_SAMPLE = 20_000  # rows enough for a median
 
 _ROW_NUMBER = re.compile(
@@ -85,7 +86,13 @@ def learn_target(target: Any, name: str = "y", *, markers: Markers = "auto") -> 
             )
     values, notices = number_values(name, column)
     values, _, marked = blank_markers(name, values, markers)
+    _check_magnitude(name, values)
     return values, notices + marked
+
+
+def _check_magnitude(name: str, values: np.ndarray) -> None:
+    if (largest := np.fmax.reduce(np.abs(values), initial=0)) > MAX_MAGNITUDE:
+        raise RaceError(f"{quoted(name)} reaches {largest:g}, beyond the limit of {MAX_MAGNITUDE:g}. Rescale it.")
 
 
 def _ranges(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -110,7 +117,8 @@ def _describe_clean(array: np.ndarray, markers: Markers) -> Inputs | None:
         return None
     low, high = _ranges(array)
     extremes = np.concatenate([low, high])
-    if not np.isfinite(extremes).all() or (isinstance(markers, str) and CUSTOMARY.intersection(extremes.tolist())):
+    marked = isinstance(markers, str) and CUSTOMARY.intersection(extremes.tolist())
+    if marked or not (np.abs(extremes) <= MAX_MAGNITUDE).all():
         return None
     described = enumerate(zip(_median(array).tolist(), low.tolist(), high.tolist(), strict=True))
     columns = tuple(Column(f"x{i}", fill=fill, low=least, high=most) for i, (fill, least, most) in described)
@@ -137,6 +145,7 @@ def _describe_numbers(name: str, values: np.ndarray, markers: Markers, keep: boo
         raise _Unusable("it is an identifier")
     if not keep and _is_numbered_date(name, present):
         raise _Unusable("it holds dates or times")
+    _check_magnitude(name, present)
     notices += marked
     return _summarised(name, present, found)
 
