@@ -111,7 +111,8 @@ def test_batches_get_no_high_score_unasked(fit):
 @pytest.mark.parametrize("seed", range(3))
 def test_unrelated_walks_get_no_high_score_unasked(fit, seed):
     x, y = np.random.default_rng(seed).normal(size=(2, 400)).cumsum(axis=1)
-    assert fit({"x": x, "y": y})["test_r2"] < 0.3
+    result = fit({"x": x, "y": y})
+    assert max(entry["test_r2"] or 0 for entry in [result, *result["front"]]) < 0.3
 
 
 def test_named_groups_and_order_govern_the_split_and_the_search(fit, plant, searches):

@@ -58,8 +58,11 @@ def tested_rows(trial: Trial) -> str:
     return _TEST_ROWS[trial.split].format(rows=count(len(trial.test), "row"))
 
 
-def front(data: Data, trial: Trial) -> list[FrontEntry]:
-    matrix, actual, mean = trial.matrix[trial.test], data.y[trial.test], float(data.y[trial.train].mean())
+def front(data: Data, result: Result) -> list[FrontEntry]:
+    """The formulas that the search kept. They get no test score where the answer's own is not worth quoting."""
+    trial = result.answer
+    test = trial.test if trial is result.tested else trial.test[:0]
+    matrix, actual, mean = trial.matrix[test], data.y[test], float(data.y[trial.train].mean())
     formulas = [trial.formula.pick(entry) for entry in range(len(trial.formula.front))]
     scores = [score(actual, formula.predict(matrix), mean).r2 if len(actual) else None for formula in formulas]
     return [FrontEntry(entry, *pair) for entry, pair in enumerate(zip(formulas, scores, strict=True))]

@@ -20,7 +20,7 @@ def write_report(path: Path, data: Data, result: Result) -> None:
     trial, formula = result.answer, result.answer.formula
     rng = np.random.default_rng(0)
     train, test = (rng.choice(rows, min(len(rows), MAX_ROWS), replace=False) for rows in (trial.train, trial.test))
-    front, sample = account.front(data, trial), trial.matrix[train]
+    front, sample = account.front(data, result), trial.matrix[train]
     brief, legend = account.abbreviated(formula)
     effects = report_figures.effects(brief, sample)[:MAX_EFFECTS]
     with figure_style():

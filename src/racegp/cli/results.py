@@ -57,7 +57,7 @@ def _record(data: Data, result: Result) -> dict[str, Any]:
         "chosen": answer.formula.chosen,
         "front": [
             {"formula": formula.text(), "cost": formula.cost, "train_rmse": formula.rmse, "test_r2": r2}
-            for _, formula, r2 in account.front(data, answer)
+            for _, formula, r2 in account.front(data, result)
         ],
         "notices": data.notices + account.cautions(data, result),
         "interrupted": result.interrupted,
@@ -93,7 +93,7 @@ def _wrapped(formula: str, width: int) -> list[str]:
 
 
 def _simpler(data: Data, result: Result, width: int) -> list[str]:
-    entries = account.front(data, result.answer)[: result.answer.formula.chosen + 1]
+    entries = account.front(data, result)[: result.answer.formula.chosen + 1]
     if len(entries) < 2:
         return []
     lines = ["", "Simpler formulas (cost is the time of a prediction, in additions):"]
