@@ -14,18 +14,19 @@ from racegp.study.planning import make_plan
 from racegp.study.prepare import prepare
 from racegp.study.results import read_cell
 
-REPEATS = 7
+REPEATS = 5
 METHODS = [{"name": "empty", "method": "std", "population": 2, "max_evaluations": 0}, "std", "tc", "apgp", "anneal"]
 # The cell's own command, with a stopwatch. Until numba is imported it does only what that import needs.
 _TIMED_CELL = """
 import gc, os, sys, time
 gc.disable()
 from numba.core import event
-imported, loading = time.process_time(), []
-with event.install_timer("numba:compiler_lock", loading.append):
+imported = time.process_time()
+from racegp.study.searching import KernelLoading
+with event.install_listener("numba:compiler_lock", KernelLoading()) as loading:
     from racegp.study.cell import main
     main(*sys.argv[1:])
-print([imported, sum(loading), time.process_time() + sum(os.times()[2:4])], flush=True)
+print([imported, float(loading.seconds[0]), time.process_time() + sum(os.times()[2:4])], flush=True)
 os._exit(0)
 """
 

@@ -52,7 +52,7 @@ def explain(plan: Plan, cell: CellId) -> Absent:
     try:
         file = plan.log_path(cell).open(encoding="utf-8", errors="replace")
     except FileNotFoundError:
-        return Absent(cell, "missing")
+        return _explain_unstarted(plan, cell)
     with file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -61,6 +61,14 @@ def explain(plan: Plan, cell: CellId) -> Absent:
         except OSError:
             pass
         return Absent(cell, "failed", file.readline().strip() or _KILLED)
+
+
+def _explain_unstarted(plan: Plan, cell: CellId) -> Absent:
+    with suppress(FileNotFoundError, IndexError):
+        last = plan.data_log_path(cell.problem).read_text("utf-8", "replace").splitlines()[-1]
+        if not plan.data_path(cell.problem).exists() and last.startswith("racegp: Problem"):
+            return Absent(cell, "failed", last.removeprefix("racegp: "))
+    return Absent(cell, "missing")
 
 
 def listed(absent: list[Absent], most: int = 20) -> str:

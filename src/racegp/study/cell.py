@@ -3,7 +3,6 @@
 import gc
 import os
 import platform
-import resource
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -68,17 +67,21 @@ def _resume_collection() -> None:
     gc.enable()
 
 
-def _cpu_model() -> str:
-    with suppress(OSError, StopIteration), Path("/proc/cpuinfo").open() as lines:
-        return next(line.partition(":")[2].strip() for line in lines if line.startswith(("model name", "CPU part")))
-    return platform.processor() or platform.machine()
+def _from_proc(file: str, *labels: str) -> str | None:
+    with suppress(OSError, StopIteration), Path("/proc", file).open() as lines:
+        return next(line.partition(":")[2].strip() for line in lines if line.startswith(labels))
+    return None
 
 
 def _machine(placement: Placement) -> dict[str, Any]:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    peak = _from_proc("self/status", "VmHWM")  # getrusage would count the parent's memory
+    model = _from_proc("cpuinfo", "model name", "CPU part") or platform.processor() or platform.machine()
     versions = {name: sys.modules[name].__version__ for name in ("numpy", "numba", "sklearn") if name in sys.modules}
-    where = {"host": platform.node(), "cpu_model": _cpu_model(), "job": os.environ.get("SLURM_JOB_ID")}
-    used: dict[str, Any] = {"peak_mb": round(peak), "versions": {"python": platform.python_version(), **versions}}
+    where = {"host": platform.node(), "cpu_model": model, "job": os.environ.get("SLURM_JOB_ID")}
+    used: dict[str, Any] = {
+        "peak_mb": peak and int(peak.split()[0]) // 1024,
+        "versions": {"python": platform.python_version(), **versions},
+    }
     return where | placement._asdict() | used
 
 

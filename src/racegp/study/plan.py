@@ -65,6 +65,9 @@ class Plan:
     def data_path(self, problem: str) -> Path:
         return Path(f"{self.folder}/data/{problem}.{self.problems[problem].data_key}.npz")
 
+    def data_log_path(self, problem: str) -> Path:
+        return Path(f"{self.folder}/logs/{problem}/prepare.{self.problems[problem].data_key}.log")
+
     def content(self) -> dict[str, Any]:
         """All but the folder, so that results can be moved."""
         return {"version": VERSION} | {name: value for name, value in asdict(self).items() if name != "folder"}

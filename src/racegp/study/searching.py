@@ -19,7 +19,7 @@ from racegp.trees.nodes import constant, join_features
 from racegp.trees.operators import TAG, VARIABLE
 
 
-class _Loading(event.Listener):
+class KernelLoading(event.Listener):
     """Adds up the time that numba spends loading or compiling kernels, which is not the search's."""
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ def run_search(
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Return the cell's info and arrays."""
     settings = settings_class(method)(**{**options, "operators": tuple(options["operators"])})
-    scorer, loading = Scorer(sample), _Loading()
+    scorer, loading = Scorer(sample), KernelLoading()
     task = Task(*sample.train, seed, None, sample.groups, sample.ordered, cores, on_generation=scorer.on_generation)
     started = _clocks()
     with event.install_listener("numba:compiler_lock", loading):
