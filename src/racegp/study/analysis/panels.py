@@ -30,8 +30,8 @@ def problem_panels(
         series: dict[str, Artist] = {}
         for place, problem in enumerate(shown):
             axes = figure.add_subplot(down, across, place + 1, title=problem)
-            axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=True))
-            axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             draw(axes, problem)
             series |= {label: handle for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)}
         figure.supxlabel(labels[0])

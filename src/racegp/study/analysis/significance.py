@@ -55,9 +55,11 @@ def _figure(rows: pd.DataFrame, problems: Sequence[str], columns: list[str]) -> 
     width, height = _CELL_WIDTH * len(columns), _CELL_HEIGHT * len(problems)
     head, gap = (0.3, 0.25) if longest <= _CELL_WIDTH else (0.25 + longest / 2, max(0.25, longest - 0.2))
     across = 3 if len(columns) <= 4 else 2 if len(columns) <= 9 else 1
-    figure = Figure(figsize=(margin + across * (width + gap), len(LABELS) / across * (head + 0.3 + height) + 0.1))
+    figure = Figure(figsize=(margin + across * (width + gap), len(LABELS) / across * (head + 0.3 + height) + 0.4))
     figure.set_layout_engine("none")
     wide, high = figure.get_size_inches()
+    key = f"▲ {columns[0]} is significantly better    ▼ worse    = neither    (unit: {rows['unit'].iloc[0]})"
+    figure.text(0.5, 0.12 / high, key, ha="center", fontsize=8)
     for place, measure in enumerate(LABELS):
         left, top = margin + place % across * (width + gap), (place // across + 1) * (head + 0.3 + height)
         axes = figure.add_axes((left / wide, 1 - top / high, width / wide, height / high))
