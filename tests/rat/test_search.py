@@ -89,7 +89,7 @@ def test_cases_are_counted_once_for_identical_trees():
 @pytest.mark.parametrize("base", [PAPER, MLRGP])
 def test_a_seed_decides_the_run_whatever_the_slices_the_memory_the_audit_or_the_watchers(base, monkeypatch):
     expected = summary(run(gudermannian(3000), base))
-    assert summary(run(watched(3000), base, audit=True)) == expected
+    assert summary(run(watched(3000), base, audit=1)) == expected
     assert summary(run(replace(gudermannian(3000), seed=1), base)) != expected
     monkeypatch.setattr(trials, "WORK_PER_CALL", 1000)
     monkeypatch.setattr(ledger, "_FIRST_ARENA", 64)
@@ -110,9 +110,9 @@ def test_the_audit_counts_winners_that_are_worse_by_more_than_gamma():
 
 
 def test_mistakes_are_rare_and_follow_delta():
-    strict, loose = (run(gudermannian(2000), audit=True, delta=delta).counts for delta in (0.01, 0.4))
-    assert strict["mistakes"] < 0.03 * strict["tournaments"] and loose["mistakes"] > 2 * strict["mistakes"]
-    assert run(gudermannian(300), audit=True, racing=False).counts["mistakes"] == 0
+    strict, loose = (run(gudermannian(2000), audit=1, delta=delta).counts for delta in (0.01, 0.4))
+    assert strict["mistakes"] < 0.03 * strict["audited"] and loose["mistakes"] > 2 * strict["mistakes"]
+    assert run(gudermannian(300), audit=1, racing=False).counts["mistakes"] == 0
 
 
 def test_operations_are_exclusive_and_there_is_a_tournament_for_each_parent():

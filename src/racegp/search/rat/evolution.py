@@ -1,7 +1,6 @@
 """RAT's generations: draw all the tournaments, race, and breed from the winners."""
 
 import math
-import mmap
 from collections.abc import Callable
 from typing import Any
 
@@ -23,25 +22,20 @@ from racegp.trees.operators import TAG
 from racegp.trees.randomness import random_state
 
 
-def _sparse_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    # numpy would ask for huge pages, and clearing those for mostly empty slots takes as long as many generations.
-    memory = mmap.mmap(-1, math.prod(shape) * np.dtype(dtype).itemsize, access=mmap.ACCESS_COPY)
-    return np.frombuffer(memory, dtype).reshape(shape)
-
-
-def _blank_population(settings: SearchSettings) -> Population:
-    population = make_population(settings.population, settings.max_nodes, _sparse_zeros)
+def _blank_population(settings: SearchSettings, slots: int, nodes: int) -> Population:
+    population = make_population(slots, nodes)
     population.members["error"] = math.nan  # the error on all the rows is what racing spares
-    if settings.regression:
-        return population
-    population.members["features"] = 1
-    return population._replace(coefficients=np.tile([0.0, 1.0], (settings.population, 1)))
+    if not settings.regression:
+        population.members["features"], population.coefficients[:, 1] = 1, 1.0
+    return population
 
 
-def _seat(trees: list[Tree], population: Population) -> None:
+def _population_of(trees: list[Tree], settings: SearchSettings) -> Population:
+    population = _blank_population(settings, len(trees), max(map(len, trees)))
+    population.members["size"] = [len(tree) for tree in trees]
     for slot, tree in enumerate(trees):
         population.trees[slot, : len(tree)] = tree
-    population.members["size"][: len(trees)] = [len(tree) for tree in trees]
+    return population
 
 
 class Evolution:
@@ -49,11 +43,11 @@ class Evolution:
 
     def __init__(self, settings: SearchSettings, task: Task, on_pause: Callable[[], None]) -> None:
         self.meeting = Meeting(settings, task, on_pause)
-        self.population, self._spare = _blank_population(settings), _blank_population(settings)
         self.judged: Population | None = None  # the last whose races were finished
         self.leaders: list[Tree] = []
         self.generation = 0
-        self.counts = {"evaluations": 0, "oversized": 0, "tournaments": 0} | ({"mistakes": 0} if settings.audit else {})
+        self.counts = {"evaluations": 0, "oversized": 0, "tournaments": 0}
+        self.counts |= {"audited": 0, "mistakes": 0} if settings.audit else {}
         self._settings, self._keeps_records = settings, task.on_generation is not None
         self._describes = settings.racing and (self._keeps_records or reads_members(settings))
         self._cases: list[Integers] = []
@@ -62,14 +56,12 @@ class Evolution:
         self._rng, self._thresholds = np.random.default_rng([task.seed, 1]), np.cumsum(settings.shares[:-1])
         grammar, rng = make_grammar(settings.operators, task.inputs.shape[1]), random_state(task.seed)
         self._breeder = Breeder(grammar, rng, settings.max_depth, np.zeros(RAMP_NODES, NODE))
-        _seat(
-            distinct_trees(grammar, rng, settings.population, settings.initial_size, settings.regression),
-            self.population,
-        )
+        founders = distinct_trees(grammar, rng, settings.population, settings.initial_size, settings.regression)
+        self.population, self._spare = _population_of(founders, settings), _blank_population(settings, 0, 0)
 
     def select(self) -> None:
         settings, meeting, size = self._settings, self.meeting, self._settings.population
-        meeting.open(self.population, size)
+        meeting.open(self.population)
         if self._describes:
             members = meeting.describe(self.generation)
             set_impacts(meeting.policy, settings, members, self._parents)
@@ -84,19 +76,21 @@ class Evolution:
         self.leaders.append(self.population.trees[leader, : self.population.members["size"][leader]].copy())
         if self._describes:
             self._record_parents(members.take(winners), np.concatenate([np.arange(size), crossed]), wins)
-        self._record_generation(rounds)
+        self._record_generation(rounds, winners)
         self.judged = self.population
 
     def advance(self) -> None:
+        # Slots are only as wide as a child can be: far apart, each would cost a page fault and miss the cache.
+        settings, widest = self._settings, 2 * int(self.population.members["size"].max()) + RAMP_NODES
+        if self._spare.trees.shape[1] < min(widest, settings.max_nodes):
+            self._spare = _blank_population(settings, settings.population, min(2 * widest, settings.max_nodes))
         self.counts["oversized"] += breed(self.population, self._matings, self._breeder, self._spare)
         self.population, self._spare = self._spare, self.population
         self.generation += 1
 
     def race_leaders(self, leaders: list[Tree]) -> int:
         """The place of the BRACE winner among some trees, no more than a population of them."""
-        hall = _blank_population(self._settings)
-        _seat(leaders, hall)
-        self.meeting.open(hall, len(leaders))
+        self.meeting.open(_population_of(leaders, self._settings))
         return self.meeting.play_off(np.arange(len(leaders)))
 
     def records(self) -> dict[str, NDArray[Any]]:
@@ -133,12 +127,13 @@ class Evolution:
         if not self._keeps_records:
             del self._parents[:-ONLINE_GENERATIONS]
 
-    def _record_generation(self, rounds: list[Tournaments]) -> None:
+    def _record_generation(self, rounds: list[Tournaments], winners: Integers) -> None:
         accounts, members = self.meeting.accounts, self.population.members
         members["loss"], members["born"] = accounts["mean"], self.counts["evaluations"] + np.arange(len(members))
         self.counts["evaluations"] += len(members)
-        self.counts["tournaments"] += sum(len(tournaments.entrants) for tournaments in rounds)
+        self.counts["tournaments"] += len(winners)
         if self._keeps_records:
             self._cases.append(accounts["cases"].astype(np.int32))
-        if self._settings.audit:
+        if self._settings.audit and self.generation % self._settings.audit == 0:
+            self.counts["audited"] += len(winners)
             self.counts["mistakes"] += self.meeting.mistakes(rounds)

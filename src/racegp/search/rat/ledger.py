@@ -58,16 +58,18 @@ def first_cases(ledger: Ledger, least: int) -> int:
 
 
 @kernel
-def clear(ledger: Ledger, count: int, wanted: int) -> None:
-    """Start anew, with the first `count` individuals in the queue."""
-    ledger.used[0] = 0
+def clear(ledger: Ledger, count: int, wanted: int) -> int:
+    """Start anew, with the first `count` individuals in the queue. Return the cases that were on the books."""
+    ledger.used[0] = spent = 0
     for place in range(len(ledger.pairs)):
         ledger.pairs[place]["key"] = 0
     for slot in range(len(ledger.accounts)):
         account = ledger.accounts[slot]
+        spent += account["cases"]
         put_sample(account, Sample(0, 0.0, 0.0))
         account["start"] = account["room"] = 0
         account["wanted"] = wanted if slot < count and ledger.twins[slot] == slot else 0
+    return spent
 
 
 @inline

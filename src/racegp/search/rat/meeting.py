@@ -32,6 +32,7 @@ class Meeting:
         block = min(settings.fit_rows, rows // 2) if settings.regression else 0
         strata = settings.strata if settings.racing else 1
         self.policy, self.on_pause = make_policy(settings), on_pause
+        self._brace = self.policy._replace(paired=True)
         self.ledger = make_ledger(slots, rows - block, strata)
         self._settings, self._spent = settings, 0
         self._first_cases = first_cases(self.ledger, settings.min_cases if settings.racing else rows)
@@ -52,23 +53,20 @@ class Meeting:
         """For each slot, the `cases` that it has seen and its `mean` error on them."""
         return self.ledger.accounts.take(self.ledger.twins)
 
-    def open(self, population: Population, count: int) -> None:
-        """Draw a new order, and give the first `count` members their coefficients and their first cases."""
-        self._population, self._count, self._spent = population, count, self.cases_spent
+    def open(self, population: Population) -> None:
+        """Draw a new order, fit the members' coefficients, and queue them for their first cases."""
+        self._population, self._count = population, len(population.members)
         new_order(self._bench.cases)
-        trials.find_twins(population, count, self._keys, self._places, self.ledger.twins)
-        clear(self.ledger, count, self._first_cases)
+        trials.find_twins(population, self._keys, self._places, self.ledger.twins)
+        self._spent += clear(self.ledger, self._count, self._first_cases)
         if self._settings.regression:
             self._fit_block()
-        if self._settings.racing:
-            self._race(self.policy, self._no_tournaments)
-        elif self._settings.regression:
-            self._evaluate_all(self.ledger.accounts)
-        else:
+        if not self._settings.racing:
             self._evaluate_newcomers()
 
     def describe(self, generation: int) -> NDArray[Any]:
         """The members as possible parents, judged by the first cases."""
+        self._race(self.policy, self._no_tournaments)
         members, (means, diversities) = np.zeros(self._count, PARENT), np.zeros((2, self._count))
         trials.first_impressions(self.ledger, self._first_cases, np.empty(self._first_cases), means, diversities)
         members["rank"], members["diversity"], members["generation"] = ranks(means), diversities, generation
@@ -83,8 +81,8 @@ class Meeting:
     def play_off(self, entrants: Integers) -> int:
         """The winner of one BRACE among these."""
         tournament = make_tournaments(entrants[None], np.array([PLAY_OFF]), self._settings.population)
-        self._race(self.policy._replace(paired=True), tournament)
-        return int(entrants[tournament.leaders[0]])
+        self._race(self._brace, tournament)
+        return int(tournament.winners[0])
 
     def mistakes(self, rounds: list[Tournaments]) -> int:
         """How many winners are, on all the cases, worse than a rival by more than the gamma that settled it."""
@@ -141,4 +139,5 @@ class Meeting:
                 accounts["cases"][slot], accounts["mean"][slot] = self.ledger.total, self._known[keys[slot]]
                 self._spent -= self.ledger.total
         self._evaluate_all(accounts)
-        self._known = dict(zip(keys, self.accounts["mean"].tolist(), strict=False))
+        if not self._settings.regression:
+            self._known = dict(zip(keys, self.accounts["mean"].tolist(), strict=False))

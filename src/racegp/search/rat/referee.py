@@ -35,16 +35,14 @@ class Tournaments(NamedTuple):
     gammas: Floats  # at which each entrant's contest with the leader was settled; NaN while it is open
     finished: NDArray[np.bool_]
     standing: Integers  # for each slot, the places that it has not yet lost
-
-    @property
-    def winners(self) -> Integers:
-        return self.entrants[np.arange(len(self.leaders)), self.leaders]
+    winners: Integers  # the leaders' slots
 
 
 def make_tournaments(entrants: Integers, purposes: Integers, slots: int) -> Tournaments:
-    count, standing = len(entrants), np.bincount(entrants.ravel(), minlength=slots)
-    gammas = np.full(entrants.shape, math.nan)
-    return Tournaments(entrants, purposes, np.zeros(count, np.int64), gammas, np.zeros(count, bool), standing)
+    count, standing, gammas = len(entrants), np.bincount(entrants.ravel(), minlength=slots), np.empty(entrants.shape)
+    gammas.fill(math.nan)
+    leaders, finished = np.zeros(count, np.int64), np.zeros(count, bool)
+    return Tournaments(entrants, purposes, leaders, gammas, finished, standing, entrants[:, 0].copy())
 
 
 @inline
@@ -66,7 +64,7 @@ def _update_leader(ledger: Ledger, policy: Policy, tournaments: Tournaments, ind
         if may_lead and _ahead(ledger, policy, ledger.twins[entrants[place]], ledger.twins[entrants[leader]]):
             leader = place
     if leader != former:
-        tournaments.leaders[index] = leader
+        tournaments.leaders[index], tournaments.winners[index] = leader, entrants[leader]
         for place in range(len(entrants)):
             tournaments.standing[entrants[place]] += not math.isnan(gammas[place])
             gammas[place] = math.nan
@@ -118,11 +116,11 @@ def review(ledger: Ledger, policy: Policy, tournaments: Tournaments) -> bool:
     for index in range(len(tournaments.entrants)):
         entrants, gammas = tournaments.entrants[index], tournaments.gammas[index]
         # A winner can still fail on a case that it sees for another tournament.
-        winner = ledger.accounts[ledger.twins[entrants[tournaments.leaders[index]]]]
+        winner = ledger.accounts[ledger.twins[tournaments.winners[index]]]
         if tournaments.finished[index] and winner["mean"] < math.inf:
             continue
         _update_leader(ledger, policy, tournaments, index)
-        leader, finished = entrants[tournaments.leaders[index]], True
+        leader, finished = tournaments.winners[index], True
         for place in range(len(entrants)):
             if place != tournaments.leaders[index] and math.isnan(gammas[place]):
                 gamma = _gamma(ledger, policy, tournaments, tournaments.purposes[index], entrants[place], leader)

@@ -37,7 +37,7 @@ class SearchSettings(Settings):
     min_cases: int = setting(20, "Cases that everyone sees (T_min)", ge=2, le=10**6)
     chunk: int = setting(8, "Fewest cases between two tests (C)", ge=1, le=10**9)
     growth: float = setting(0.25, "A chunk is at least about this share of the cases seen", ge=0, le=10)
-    audit: bool = setting(False, "Also evaluate in full, to count the tournaments that the race got wrong")
+    audit: int = setting(0, "Evaluate every n-th generation in full too, and count the race's mistakes", ge=0)
 
     gamma: float = setting(0.02, "The difference in error that is not worth more cases (c)", ge=0)
     relative_gamma: bool = setting(True, "Gamma is a share of the leader's error, or in the error's units")

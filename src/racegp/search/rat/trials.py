@@ -36,11 +36,11 @@ def make_bench(cases: Cases) -> Bench:
 
 
 @kernel
-def find_twins(population: Population, count: int, keys: NDArray[np.uint64], places: Integers, twins: Integers) -> None:
-    """Point each of the first `count` slots at the first with the same tree. `places` is a power of two above that."""
+def find_twins(population: Population, keys: NDArray[np.uint64], places: Integers, twins: Integers) -> None:
+    """Point each slot at the first with the same tree. The length of `places` is a power of two above the slots."""
     for place in range(len(places)):
         places[place] = -1
-    for slot in range(count):
+    for slot in range(len(population.members)):
         keys[slot] = feature_key(member_tree(population, slot))
         place = int(np.int64(keys[slot])) & (len(places) - 1)
         while places[place] >= 0 and keys[places[place]] != keys[slot]:
