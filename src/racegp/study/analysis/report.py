@@ -10,7 +10,7 @@ from racegp.errors import RaceError
 from racegp.files import replacing
 from racegp.pages.figures import figure_style, image, render
 from racegp.pages.page import render_page
-from racegp.study.analysis import appendix, curves, ranks, reaching, regression, significance, tables, timings
+from racegp.study.analysis import appendix, curves, racing, ranks, reaching, regression, significance, tables, timings
 from racegp.study.analysis.latex import cells, figure_columns, latex_table
 from racegp.study.analysis.study import Finding, Plot, Study, Table, counted
 from racegp.study.results import Results
@@ -24,6 +24,10 @@ EXHIBITS: tuple[Callable[[Study], Iterator[Finding | Table | Plot]], ...] = (
     tables.failures,
     tables.summary_tables,
     tables.medians,
+    racing.racing_table,
+    racing.cost_against_rows,
+    racing.cases_by_generation,
+    racing.operator_models,
     reaching.training_speed,
     curves.best_models,
     curves.accuracy_against_time,
