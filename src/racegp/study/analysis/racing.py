@@ -47,7 +47,7 @@ def _against_full(cells: list[Cell], full: list[Cell]) -> dict[str, float]:
         _measure(full, *what).sum() / _measure(cells, *what).sum()
         for what in (("counts", "cases"), ("", "cpu_seconds"))
     )
-    gain, margin = np.mean(ours - theirs), _margin(ours - theirs)
+    gain, margin = float(np.mean(ours - theirs)), _margin(ours - theirs)
     saved = {"Saving in cases": cases, "Saving in time": np.nan if cells[0].info["settings"]["audit"] else seconds}
     return saved | {
         "Difference": gain,
