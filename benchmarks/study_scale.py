@@ -26,7 +26,8 @@ METHODS = ["std", "bc", "tc", "ar2", {"name": "apgp", "grid": {"concurrency": [1
 
 
 def fill(plan: Plan) -> None:
-    prepare(plan, "problem0")
+    for problem in plan.problems:
+        prepare(plan, problem)
     for method in plan.methods:
         first = CellId("problem0", method, 0)
         run_cell(plan, first, Placement([], False, True, 0, False))

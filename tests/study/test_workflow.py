@@ -82,6 +82,7 @@ def test_a_finished_study_is_reported_after_an_upgrade_without_being_run(monkeyp
     plan.save(STARTED)
     runs.main("results/t", "edition")
     before = cell_files()
+    shutil.rmtree("results/t/data")
     monkeypatch.setattr("racegp.study.planning.code_key", lambda _: "another engine")
     said = racegp("status", "study.yaml")
     assert "2 missing" in said and "racegp report results/t" in said

@@ -95,6 +95,7 @@ def report(
     """Write a study's tables, figures and report again from its cells, and run none of them."""
     from racegp.study.analysis import write_analysis
     from racegp.study.attempts import listed
+    from racegp.study.prepare import prepare
     from racegp.study.results import load_results
     from racegp.study.runs import write_runs
     from racegp.study.state import clear_stamps, exclusive
@@ -103,6 +104,9 @@ def report(
     if not results.cells:
         raise RaceError(f"No cell in {results.plan.folder} has finished.")
     with exclusive(results.plan):
+        for problem in {cell.problem for cell in results.cells}:
+            if not results.plan.data_path(problem).exists():  # some figures show the rows
+                prepare(results.plan, problem)
         clear_stamps(results.plan)
         write_runs(results)
         write_analysis(results)

@@ -67,7 +67,11 @@ class Schedule:
         return receipts or [str(self.plan.cell_path(cell)) for cell in self._due]
 
     def data(self, _: Any) -> list[str]:
+        """The arrays that the batches need."""
         return [str(self.plan.data_path(problem)) for problem in {cell.problem: None for cell in self._due}]
+
+    def all_data(self, _: Any) -> list[str]:
+        return [str(self.plan.data_path(problem)) for problem in self.plan.problems]
 
     @property
     def batch_cores(self) -> int:

@@ -2,13 +2,15 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 from numba.core import event
 
 from racegp.evaluation.prediction import Model
-from racegp.search.methods import search, settings_class
+from racegp.search.methods import driver_module, search, settings_class
 from racegp.search.population import member_model
 from racegp.search.task import Candidate, Outcome, Task
 from racegp.study.measures import MEASURES, MEMBER
@@ -40,6 +42,14 @@ def _clocks() -> np.ndarray:
     return np.array([time.process_time(), time.perf_counter()])
 
 
+def _rehearse(method: str, settings: Any, task: Task) -> None:
+    """Keep one-off costs off the clock. A raced run is so short that each kernel's first call would outweigh it."""
+    import_module(driver_module(method))
+    if method == "rat":
+        brief = Task(task.inputs[:64], task.target[:64], task.seed, on_generation=lambda *_: None)
+        search(method, replace(settings, population=2, max_evaluations=2), brief)
+
+
 def run_search(
     method: str, options: Mapping[str, Any], sample: Sample, seed: int, cores: Sequence[int]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -47,6 +57,7 @@ def run_search(
     settings = settings_class(method)(**{**options, "operators": tuple(options["operators"])})
     scorer, loading = Scorer(sample), KernelLoading()
     task = Task(*sample.train, seed, None, sample.groups, sample.ordered, cores, on_generation=scorer.on_generation)
+    _rehearse(method, settings, task)
     started = _clocks()
     with event.install_listener("numba:compiler_lock", loading):
         outcome = search(method, settings, task)
