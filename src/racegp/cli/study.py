@@ -50,8 +50,19 @@ def study(
     elif not any(re.match("-c|-j|--cores|--jobs|--profile", argument) for argument in context.args):
         options = ["--cores", "all"]
     options += ["--configfile", str(config.resolve()), "--snakefile", str(_WORKFLOW / "Snakefile")]
+    if not _has_cache_folder():  # Snakemake cannot start without one
+        os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake", "cache").resolve())
     # Snakemake takes this process's place, so that signals and the exit status are its own.
     os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *options, *context.args])
+
+
+def _has_cache_folder() -> bool:
+    import platformdirs
+
+    try:
+        return os.access(platformdirs.user_cache_dir(ensure_exists=True), os.W_OK)
+    except OSError:
+        return False
 
 
 def init(folder: Annotated[Path, typer.Argument(help="Where to write study.yaml.")] = Path()) -> None:
