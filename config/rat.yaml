@@ -28,7 +28,7 @@ methods:
     strata: 1
     clip_spikes: false
   - {<<: *paper, name: full, racing: false}
-  - &rat {<<: *paper, name: rat, strata: 32, clip_spikes: true}
+  - &rat {<<: *paper, name: rat, strata: 64, clip_spikes: true}
 
   # Audited: every fifth generation is also evaluated in full, so their times mean nothing. `brace` repeats `paper`.
   - {<<: *rat, name: rat_audited, audit: 5}

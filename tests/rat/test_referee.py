@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from racegp.search.methods import resolve
-from racegp.search.rat.cases import draw, make_cases, new_order, shuffled_rows
+from racegp.search.rat.cases import draw, make_cases, new_order, shuffled_rows, usable_strata
 from racegp.search.rat.ledger import clear, credit, differences, enlarged, first_cases, make_ledger, reserve
 from racegp.search.rat.referee import make_tournaments, review
 from racegp.search.rat.stakes import make_policy
@@ -162,4 +162,10 @@ def test_every_order_keeps_rows_whole_and_each_stratum_in_its_places(values, str
     numbers, targets, multipliers = cases.table[:, :rows]
     assert sorted(numbers) == list(range(rows)) and (targets == target[numbers.astype(int)]).all()
     np.testing.assert_allclose(multipliers, (numbers + 1) / task.weights.mean())
-    assert list(np.concatenate([np.sort(targets[first::strata]) for first in range(strata)])) == sorted(values)
+    assert list(
+        np.concatenate([np.sort(targets[first::strata]) for first in 5 * np.arange(strata) % strata])
+    ) == sorted(values)
+
+
+def test_small_tables_get_fewer_strata_or_none():
+    assert [usable_strata(64, rows) for rows in (1, 127, 128, 1000, 1024, 10**6)] == [1, 1, 8, 32, 64, 64]

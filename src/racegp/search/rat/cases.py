@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from racegp.jit import inline, kernel
+from racegp.search.rat.ledger import uncleared
 from racegp.search.task import Task
-from racegp.simd import LANES, Floats, Integers, aligned_zeros, padded
+from racegp.simd import LANES, Floats, Integers, padded
 from racegp.trees.randomness import Random, below
 
 # Past the first cases, rows are drawn in runs. The table was shuffled once, so a run is itself a random sample.
 _DRAWN_SINGLY, _SHORTEST_RUN = 128, 32
+_SHORTEST_STRATUM = 16
 
 
 class Cases(NamedTuple):
@@ -27,11 +29,17 @@ class Cases(NamedTuple):
     rng: Random
 
 
+def usable_strata(wanted: int, rows: int) -> int:
+    """Strata differ in length by a row and are sampled as equals, which is fair only when they are long."""
+    strata = min(wanted, 1 << (rows // _SHORTEST_STRATUM).bit_length() >> 1)
+    return strata if strata >= LANES else 1
+
+
 def make_cases(task: Task, block: int, strata: int, squared: bool, rng: Random) -> Cases:
     (rows, columns), weights = task.inputs.shape, task.weights
-    order, table = shuffled_rows(task.target, strata, rng), aligned_zeros(columns + 2, padded(rows + LANES))
+    order, table = shuffled_rows(task.target, strata, rng), uncleared(columns + 2, padded(rows + LANES))
     lines = [*task.inputs.T, task.target, *([] if weights is None else [weights / weights.mean()])]
-    table[-1] = 1.0
+    table[-1] = table[:, rows:] = 1.0
     for line, values in zip(table, lines, strict=False):
         np.take(values, order, out=line[:rows], mode="clip")  # the default mode would buffer the output
     return Cases(table, len(lines), rows, block, strata, squared, np.zeros(1, np.int64), rng)
@@ -55,7 +63,9 @@ def shuffled_rows(target: Floats, strata: int, rng: Random) -> Integers:
 def _deal(ranked: Integers, strata: int, rng: Random, order: Integers) -> None:
     """Cut `ranked` into equal parts, and deal each to its places by Fisher and Yates's shuffle."""
     start = 0
-    for stratum in range(strata):
+    for part in range(strata):
+        # The first strata are a row longer. Side by side, they would leave one end of the range under-sampled.
+        stratum = 5 * part % strata
         stop = start + len(range(stratum, len(order), strata))
         for at in range(start, stop):
             other = at + below(rng, stop - at)

@@ -8,7 +8,7 @@ import numpy as np
 
 from racegp.errors import RaceError
 from racegp.search.methods import resolve, unknown
-from racegp.search.rat.cases import shuffled_rows
+from racegp.search.rat.cases import shuffled_rows, usable_strata
 from racegp.search.rat.ledger import Ledger, clear, credit, enlarged, first_cases, make_ledger, reserve
 from racegp.search.rat.referee import make_tournaments, review
 from racegp.search.rat.settings import SearchSettings
@@ -88,7 +88,8 @@ class _Rows:
             raise RaceError(f"X has {self._X.shape[0]} rows, y {len(self._y)} and sample_weight {len(weights)}.")
         if weights.min() < 0 or weights.max() == 0:
             raise RaceError("sample_weight must not be negative, nor all zero.")
-        kept, self.strata = weights.nonzero()[0], 1 if callable(error) else strata
+        kept, self._scalar = weights.nonzero()[0], not callable(error)
+        self.strata = usable_strata(strata, len(kept)) if self._scalar else 1
         self._multipliers = weights / weights[kept].mean()
         self.order: Integers = kept[shuffled_rows(self._y[kept], self.strata, generator_state(seed))]
 
@@ -97,7 +98,7 @@ class _Rows:
         if not callable(predict):
             raise RaceError(f"Model {name!r} has no `predict`, and is not a function.")
         truth, predicted = self._y[rows], _flat(np.asarray(predict(getattr(self._X, "iloc", self._X)[rows])))
-        if predicted.shape[:1] != rows.shape or (self.strata > 1 and predicted.ndim > 1):
+        if predicted.shape[:1] != rows.shape or (self._scalar and predicted.ndim > 1):
             raise RaceError(f"Model {name!r} returned an array of shape {predicted.shape} for {len(rows)} rows.")
         with np.errstate(all="ignore"):
             errors = np.asarray(self._error(truth, predicted), np.float64)

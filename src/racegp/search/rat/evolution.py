@@ -33,8 +33,8 @@ def _blank_population(settings: SearchSettings, slots: int, nodes: int) -> Popul
 def _population_of(trees: list[Tree], settings: SearchSettings) -> Population:
     population = _blank_population(settings, len(trees), max(map(len, trees)))
     population.members["size"] = [len(tree) for tree in trees]
-    for slot, tree in enumerate(trees):
-        population.trees[slot, : len(tree)] = tree
+    for slot, tree in zip(population.trees.view(np.uint8), trees, strict=True):
+        slot[: tree.nbytes] = tree.view(np.uint8)  # numpy copies records field by field
     return population
 
 

@@ -28,20 +28,20 @@ class Ledger(NamedTuple):
     strata: int  # cases this far apart are of one stratum; 1 if there are no strata
 
 
-def _arena(size: int) -> Floats:
-    """On a cache line, and not cleared: most of it is never used."""
-    memory = np.empty(size + LANES)
-    return memory[-memory.ctypes.data % 64 // 8 :][:size]
+def uncleared(*shape: int) -> Floats:
+    """Memory that starts on a cache line. Clearing it would be a large part of a raced run."""
+    memory = np.empty(math.prod(shape) + LANES)
+    return memory[-memory.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
 
 
 def make_ledger(slots: int, total: int, strata: int) -> Ledger:
     pairs = np.zeros(1 << (16 * slots).bit_length(), _PAIR)
-    arena = _arena(min(_FIRST_ARENA, 2 * slots * (total + 2 * LANES)))
+    arena = uncleared(min(_FIRST_ARENA, 2 * slots * (total + 2 * LANES)))
     return Ledger(np.zeros(slots, _ACCOUNT), np.arange(slots), pairs, arena, np.zeros(1, np.int64), total, strata)
 
 
 def enlarged(ledger: Ledger) -> Ledger:
-    arena = _arena(4 * len(ledger.arena))
+    arena = uncleared(4 * len(ledger.arena))
     arena[: ledger.used[0]] = ledger.arena[: ledger.used[0]]
     return ledger._replace(arena=arena)
 

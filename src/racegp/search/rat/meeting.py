@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from racegp.evaluation.fitting import make_fitter, make_rows
 from racegp.search.population import Population
 from racegp.search.rat import trials
-from racegp.search.rat.cases import make_cases, new_order
+from racegp.search.rat.cases import make_cases, new_order, usable_strata
 from racegp.search.rat.ledger import clear, enlarged, first_cases, make_ledger
 from racegp.search.rat.referee import Policy, Tournaments, make_tournaments
 from racegp.search.rat.settings import SearchSettings
@@ -30,7 +30,7 @@ class Meeting:
     def __init__(self, settings: SearchSettings, task: Task, on_pause: Callable[[], None]) -> None:
         rows, slots = len(task.target), settings.population
         block = min(settings.fit_rows, rows // 2) if settings.regression else 0
-        strata = settings.strata if settings.racing else 1
+        strata = usable_strata(settings.strata, rows) if settings.racing else 1
         self.policy, self.on_pause = make_policy(settings), on_pause
         self._brace = self.policy._replace(paired=True)
         self.ledger = make_ledger(slots, rows - block, strata)

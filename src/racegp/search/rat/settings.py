@@ -31,7 +31,7 @@ class SearchSettings(Settings):
 
     racing: Literal["auto"] | bool = setting(True, "Race, or evaluate everyone on every case")
     test: Literal["brace", "race"] = setting("brace", "Compare errors case by case, or unpaired")
-    strata: Literal[1, 8, 16, 32, 64, 128] = setting(32, "Draw cases evenly from this many ranges of the target")
+    strata: Literal[1, 8, 16, 32, 64, 128] = setting(64, "Draw cases evenly from this many ranges of the target")
     clip_spikes: bool = setting(True, "Also settle a rival that is behind even with its largest errors cut down")
     delta: float = setting(0.01, "The chance of a mistake that one test accepts", gt=0, lt=0.5)
     min_cases: int = setting(20, "Cases that everyone sees (T_min)", ge=2, le=10**6)
