@@ -8,6 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 unset PYTHONPATH
 chmod 755 "$scratch"
 cd "$scratch"
+mkdir -m 777 cache
 "${1:-python3}" -m venv env
 
 user=()
@@ -18,7 +19,7 @@ fi
 
 use() {
     mkdir -m 777 "$scratch/$1" && cd "$scratch/$1"
-    "${user[@]}" env PATH="$scratch/env/bin:$PATH" bash -euo pipefail <<'END'
+    "${user[@]}" env PATH="$scratch/env/bin:$PATH" RACEGP_CACHE="$scratch/cache" bash -euo pipefail <<'END'
 racegp init .
 sed -i.original 's/^seeds: .*/seeds: 2/' study.yaml
 racegp study study.yaml --cores 2 --quiet progress rules
