@@ -46,8 +46,8 @@ def test_the_report_and_the_rule_describe_the_cells():
     cases = {method: [cell.info["counts"]["cases"] for cell in cells.values()] for method, cells in runs.items()}
     fitness = study.runs.query("problem == 'rows1000'").groupby("method")["best_test_fitness"].mean()
     assert cases["paper"] == cases["brace"]
-    assert table.loc["paper", "Saving in cases"] == pytest.approx(sum(cases["full"]) / sum(cases["paper"]))
-    assert table.loc["paper", "Difference"] == pytest.approx(fitness["paper"] - fitness["full"])
+    assert table.loc["paper", "Saving in cases"] == pytest.approx(sum(cases["full"]) / sum(cases["paper"]), abs=1e-4)
+    assert table.loc["paper", "Difference"] == pytest.approx(fitness["paper"] - fitness["full"], abs=1e-4)
     assert table.loc["paper", "From"] < table.loc["paper", "Difference"] < table.loc["paper", "To"]
     assert 0 < table.loc["brace", "Mistakes (%)"] < 3 and np.isnan(table.loc["brace", "Saving in time"])
     assert exhibits["racing_cases"].figure.axes[0].lines[0].get_xydata()[1].tolist() == [1000, np.mean(cases["paper"])]

@@ -61,11 +61,11 @@ def _summary(runs: dict[int, Cell], full: dict[int, Cell]) -> dict[str, Any]:
     cells, shared = list(runs.values()), [seed for seed in runs if seed in full]
     cases, evaluations = (_measure(cells, "counts", name).sum() for name in ("cases", "evaluations"))
     row = {"Cases per individual": cases / evaluations, "Test fitness": _measure(cells, "best", "test_fitness").mean()}
-    if shared and runs is not full:
-        row |= _against_full([runs[seed] for seed in shared], [full[seed] for seed in shared])
     if "audited" in cells[0].info["counts"]:
         mistakes, audited = (_measure(cells, "counts", name).sum() for name in ("mistakes", "audited"))
         row |= {"Mistakes (%)": 100 * mistakes / audited, "Delta (%)": 100 * cells[0].info["settings"]["delta"]}
+    if shared and runs is not full:
+        row |= _against_full([runs[seed] for seed in shared], [full[seed] for seed in shared])
     return row
 
 
@@ -79,7 +79,7 @@ def racing_table(study: Study) -> Iterator[Finding | Table | Plot]:
     ]
     if not rows:
         return
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows).round(4)
     largest = max(table["Problem"], key=partial(_rows, study))
     caption = "Test fitness is the returned model's. A mistake is an audited tournament whose winner is, on all the "
     caption += "cases, worse than a rival by more than gamma."

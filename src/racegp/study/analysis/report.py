@@ -18,13 +18,13 @@ from racegp.study.results import Results
 # All that a report holds, in order. Each yields findings, tables and plots, or nothing if it does not suit the study.
 EXHIBITS: tuple[Callable[[Study], Iterator[Finding | Table | Plot]], ...] = (
     tables.headline,
+    racing.racing_table,
     ranks.mean_ranks,
     tables.verdicts,
     tables.strength_of_evidence,
     tables.failures,
     tables.summary_tables,
     tables.medians,
-    racing.racing_table,
     racing.cost_against_rows,
     racing.cases_by_generation,
     racing.operator_models,
