@@ -2,7 +2,10 @@
 
 import sys
 
+import numpy as np
+
 from benchmarks.paper_cells import print_table
+from racegp.study.analysis.comparisons import ALPHA, holm, paired_test
 from racegp.study.analysis.reaching import reaching_runs
 from racegp.study.analysis.study import Study
 from racegp.study.analysis.tables import heading
@@ -51,10 +54,30 @@ def methods_table(study):
     print_table(["Method", *columns], rows)
 
 
+def early_stopping(study):
+    """APGP beside `std` stopped at the first generation that trains as well, which looks at no test row."""
+    verdicts = []
+    for cells in study.cells.values():
+        pairs = []
+        for seed, cell in cells["apgp"].items():
+            last, history = cell.history[-1], cells["std"][seed].history
+            reached = history[history["train_fitness"] >= last["train_fitness"]]
+            pairs.append((last, reached[0] if len(reached) else history[-1]))
+        apgp, stopped = np.array(pairs).T
+        test = paired_test(apgp["test_fitness"], stopped["test_fitness"])
+        verdicts.append((test.p_value, test.effect_size, stopped["generation"].mean(), stopped["size"].mean()))
+    p_values, effects, generations, sizes = np.array(verdicts).T
+    better, worse = ((holm(p_values) < ALPHA) & (sign * effects > 0) for sign in (1, -1))
+    print(f"`std` reaches APGP's final training fitness in generation {generations.mean():.0f} on average,", end=" ")
+    print(f"at a size of {sizes.mean():.0f}. Against `std` stopped there, APGP has better test fitness", end=" ")
+    print(f"on {better.sum()} problems and worse on {worse.sum()}.")
+
+
 def main(folder="results/paper"):
     study = Study(load_results(folder))
     table_3(study)
     methods_table(study)
+    early_stopping(study)
 
 
 if __name__ == "__main__":

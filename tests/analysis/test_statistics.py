@@ -122,8 +122,8 @@ def test_evaluations_to_reach_a_fitness():
 
 
 def test_latex_is_escaped_and_long_tables_break():
-    frame = pd.DataFrame({"Problem": ["a_b & 5%"], "Test R²": [-0.5]})
+    frame = pd.DataFrame({"Problem": ["a_b & 5%"], "Test R²": [-0.5], "p": [2e-10]})
     text = latex_table(frame, "Wins – losses", "wins")
-    assert r"a\_b \& 5\% & $-$0.5 \\" in text
+    assert r"a\_b \& 5\% & $-$0.5 & $2 \times 10^{-10}$ \\" in text
     assert text.isascii()
-    assert r"\begin{longtable}{lr}" in latex_table(pd.concat([frame] * 60), "", "long")
+    assert r"\begin{longtable}{lrr}" in latex_table(pd.concat([frame] * 60), "", "long")

@@ -2,16 +2,17 @@ rule report:
     """Statistics, tables, figures and report.html."""
     input:
         ancient(rules.runs.output),
+        ancient(STUDY.all_data),
     output:
-        FOLDER + "/report.html",
-        FOLDER + "/comparisons.csv",
-        FOLDER + "/summary.csv",
+        f"{FOLDER}/report.html",
+        f"{FOLDER}/comparisons.csv",
+        f"{FOLDER}/summary.csv",
         # Which other tables and figures there are depends on the study.
-        FOLDER + "/tables/summary.tex",
-        FOLDER + "/figures/test_r2.png",
+        f"{FOLDER}/tables/summary.tex",
+        f"{FOLDER}/figures/test_r2.png",
         touch(stamp("report")),
     log:
-        FOLDER + "/logs/report.log",
+        f"{FOLDER}/logs/report.log",
     localrule: True
     conda:
         "../envs/racegp.yaml"

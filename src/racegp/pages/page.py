@@ -16,7 +16,7 @@ def number(value: float | None, digits: int = 3) -> str:
         return "–"
     if 10**digits <= abs(value) < 1e9:
         return f"{value:,.0f}".replace("-", "−")
-    return f"{value:.{digits}g}".replace("-", "−")
+    return f"{value:.{digits}g}".replace("-", "−").replace("inf", "∞")
 
 
 def render_page(package: str, template: str, /, **context: Any) -> str:

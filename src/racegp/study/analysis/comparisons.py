@@ -25,7 +25,8 @@ MORE_IS_BETTER = ("test_fitness", "train_fitness", "test_r2")
 UNITS = ("runs", "pooled")
 BETTER, WORSE, TIED, TOO_FEW, MISSING = "better", "worse", "not significant", "too few seeds", "missing"
 _SUBJECT = ["method", "against", "measure", "unit"]
-_RESULT = ["seeds", "mean", "against_mean", "p_value", "p_holm", "p_mann_whitney", "effect_size", "verdict"]
+_DESCRIPTION = ["seeds", "mean", "against_mean", "median", "against_median"]
+_RESULT = ["p_value", "p_holm", "p_mann_whitney", "effect_size", "verdict"]
 
 Runs = Mapping[int, Cell]  # of one method on one problem, by seed
 
@@ -34,12 +35,19 @@ class Test(NamedTuple):
     seeds: int
     mean: float
     against_mean: float
+    median: float
+    against_median: float
     p_value: float = math.nan
     p_mann_whitney: float = math.nan
     effect_size: float = math.nan  # a rank-biserial correlation: positive if the first method's values are larger
 
     def reversed(self) -> "Test":
-        return self._replace(mean=self.against_mean, against_mean=self.mean, effect_size=-self.effect_size)
+        described = self.seeds, self.against_mean, self.mean, self.against_median, self.median
+        return Test(*described, self.p_value, self.p_mann_whitney, -self.effect_size)
+
+
+def _describe(ours: Floats, theirs: Floats, seeds: int) -> Test:
+    return Test(seeds, ours.mean(dtype=np.float64), theirs.mean(dtype=np.float64), np.median(ours), np.median(theirs))
 
 
 def seeds_needed(problems: int = 1) -> int:
@@ -62,7 +70,7 @@ def _mann_whitney(ours: Floats, theirs: Floats) -> tuple[float, float]:
 
 def paired_test(ours: Floats, theirs: Floats) -> Test:
     """Wilcoxon's signed-rank test on one value per seed."""
-    described = Test(len(ours), ours.mean(), theirs.mean())
+    described = _describe(ours, theirs, len(ours))
     if len(ours) < seeds_needed():
         return described
     differences = np.subtract(ours, theirs, out=np.zeros(len(ours)), where=ours != theirs)  # two failures are a tie
@@ -79,7 +87,7 @@ def paired_test(ours: Floats, theirs: Floats) -> Test:
 
 def pooled_test(ours: Floats, theirs: Floats, seeds: int) -> Test:
     """Mann-Whitney's test on every member of every run. Relatives are no substitute for seeds, so it needs as many."""
-    described = Test(seeds, ours.mean(dtype=np.float64), theirs.mean(dtype=np.float64))
+    described = _describe(ours, theirs, seeds)
     if seeds < seeds_needed():
         return described
     p_value, effect_size = _mann_whitney(ours, theirs)
@@ -103,7 +111,7 @@ def _compare_problem(runs: Mapping[str, Runs], pairs: Sequence[tuple[str, str]])
             return test(against, method, seeds, measure, kind).reversed()
         ours, theirs = values(method, seeds, measure, kind), values(against, seeds, measure, kind)
         if np.isnan(ours).any() or np.isnan(theirs).any():
-            return Test(len(seeds), ours.mean(), theirs.mean())
+            return _describe(ours, theirs, len(seeds))
         return pooled_test(ours, theirs, len(seeds)) if kind == "pooled" else paired_test(ours, theirs)
 
     for method, against in pairs:
@@ -130,7 +138,7 @@ def compare(runs: Mapping[str, Mapping[str, Runs]], pairs: Sequence[tuple[str, s
     lacking = table[["mean", "against_mean"]].isna().any(axis="columns")
     cases = [lacking, deciding.isna(), deciding >= ALPHA, table["effect_size"] > 0]
     table["verdict"] = np.select(cases, [MISSING, TOO_FEW, TIED, BETTER], WORSE)
-    return table[["problem", *_SUBJECT, *_RESULT]]
+    return table[["problem", *_SUBJECT, *_DESCRIPTION, *_RESULT]]
 
 
 def summarise(comparisons: pd.DataFrame) -> pd.DataFrame:

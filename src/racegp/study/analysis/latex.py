@@ -1,10 +1,14 @@
-"""Tables as LaTeX that needs only the booktabs and longtable packages."""
+"""Tables as LaTeX that needs only the booktabs, graphicx and longtable packages."""
 
+import re
+
+import numpy as np
 import pandas as pd
 
 from racegp.pages.page import number
 
 _LONGEST_FLOAT = 45  # rows; a longer table runs over pages
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"${character}$" for character in "<>|"}
@@ -13,9 +17,18 @@ _ESCAPES = str.maketrans(
 )
 
 
+def _column_texts(column: pd.Series) -> list[str]:
+    """Rounded numbers keep their trailing zeros, so that they line up. Others have four significant digits."""
+    if pd.api.types.is_float_dtype(column):
+        for places in range(4):
+            if column.eq(column.round(places)).all() and np.abs(column).max() < 1e9:
+                return [f"{value:,.{places}f}".replace("-", "−") for value in column]
+    return [value if isinstance(value, str) else number(value, 4) for value in column]
+
+
 def cells(frame: pd.DataFrame) -> list[list[str]]:
     """The frame's rows as people read them."""
-    return [[value if isinstance(value, str) else number(value, 4) for value in row] for row in frame.to_numpy(object)]
+    return [list(row) for row in zip(*(_column_texts(column) for _, column in frame.items()), strict=True)]
 
 
 def figure_columns(frame: pd.DataFrame) -> list[bool]:
@@ -24,9 +37,16 @@ def figure_columns(frame: pd.DataFrame) -> list[bool]:
     return [str(column).lower() not in names for column in frame.columns]
 
 
+def _escaped(text: str) -> str:
+    if scientific := re.fullmatch(r"(−?[\d.]+)e([+−]\d+)", text):
+        mantissa, exponent = (part.replace("−", "-") for part in scientific.groups())
+        return rf"${mantissa} \times 10^{{{int(exponent)}}}$"
+    return text.translate(_ESCAPES)
+
+
 def latex_table(frame: pd.DataFrame, caption: str, label: str) -> str:
     def line(row: list[str]) -> str:
-        return " & ".join(str(value).translate(_ESCAPES) for value in row) + r" \\"
+        return " & ".join(map(_escaped, row)) + r" \\"
 
     columns = "".join("r" if is_figure else "l" for is_figure in figure_columns(frame))
     heading = rf"\caption{{{caption.translate(_ESCAPES)}}}\label{{tab:{label}}}"
@@ -35,6 +55,6 @@ def latex_table(frame: pd.DataFrame, caption: str, label: str) -> str:
         lines = [rf"\begin{{longtable}}{{{columns}}}", heading + r" \\", *head, r"\endfirsthead", *head, r"\endhead"]
         lines += [*body, r"\end{longtable}"]
     else:
-        lines = [r"\begin{table}", r"\centering\small", heading, rf"\begin{{tabular}}{{{columns}}}", *head, *body]
-        lines += [r"\end{tabular}", r"\end{table}"]
-    return "\n".join([r"% \usepackage{booktabs, longtable}", *lines, ""])
+        lines = [r"\begin{table}", r"\centering\small", heading, _SHRINK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}"]
+        lines += [*head, *body, r"\end{tabular}}", r"\end{table}"]
+    return "\n".join([r"% \usepackage{booktabs, graphicx, longtable}", *lines, ""])

@@ -13,12 +13,12 @@ from racegp.pages.page import number
 from racegp.study.analysis.comparisons import BETTER, LABELS, MISSING, TIED, TOO_FEW, WORSE
 from racegp.study.analysis.panels import sheets
 from racegp.study.analysis.study import Plot, Study
-from racegp.study.analysis.tables import UNIT_CAPTIONS, heading
+from racegp.study.analysis.tables import UNIT_CAPTIONS
 
 _MARKS = {BETTER: "▲", WORSE: "▼", TIED: "=", TOO_FEW: "?", MISSING: ""}
 _COLOURS = {BETTER: to_rgba(BLUE, 0.4), WORSE: to_rgba(ORANGE, 0.55), TIED: to_rgba(GREY, 0.14)}
 _BLANK = (1.0, 1.0, 1.0, 1.0)
-_CELL_WIDTH, _CELL_HEIGHT, _LETTER = 0.66, 0.29, 0.065  # inches
+_CELL_WIDTH, _CELL_HEIGHT, _LETTER = 0.72, 0.29, 0.065  # inches
 
 
 def _write(axes: Axes, across: float, down: float, text: str, **style: Any) -> None:
@@ -30,7 +30,7 @@ def _cell_text(row: Any, scale: float) -> str:
         return MISSING
     p_value = row.p_holm if row.unit == "runs" else row.p_value
     evidence = "too few" if row.verdict == TOO_FEW else "p<0.001" if p_value < 0.001 else f"p={p_value:.2g}"
-    return f"{_MARKS[row.verdict]} {number(row.against_mean * scale)}\n{evidence}"
+    return f"{_MARKS[row.verdict]} {number(row.against_shown * scale)}\n{evidence}"
 
 
 def _draw(axes: Axes, rows: pd.DataFrame, problems: Sequence[str], columns: list[str], scale: float) -> None:
@@ -39,8 +39,8 @@ def _draw(axes: Axes, rows: pd.DataFrame, problems: Sequence[str], columns: list
         down, across = problems.index(row.problem), columns.index(row.against)
         colours[down][across] = _COLOURS.get(row.verdict, _BLANK)
         _write(axes, across + 0.5, down + 0.5, _cell_text(row, scale))
-    for problem, mean in rows.groupby("problem")["mean"].first().items():
-        _write(axes, 0.5, problems.index(problem) + 0.5, number(mean * scale), weight="bold")
+    for problem, shown in rows.groupby("problem")["shown"].first().items():
+        _write(axes, 0.5, problems.index(problem) + 0.5, number(shown * scale), weight="bold")
     tilt = {"rotation": 30, "ha": "left"} if max(map(len, columns)) * _LETTER > _CELL_WIDTH else {}
     for across, name in enumerate(columns):
         _write(axes, across + 0.5, -0.1, name, va="bottom", **tilt)
@@ -64,8 +64,12 @@ def _figure(rows: pd.DataFrame, problems: Sequence[str], columns: list[str]) -> 
         left, top = margin + place % across * (width + gap), (place // across + 1) * (head + 0.3 + height)
         axes = figure.add_axes((left / wide, 1 - top / high, width / wide, height / high))
         scale = 1e6 if measure == "eval_time" else 1
-        _draw(axes, rows[rows["measure"] == measure], problems, columns, scale)
-        axes.set_title(heading(measure) + " (µs)" * (scale > 1), y=1, pad=72 * head - 4, weight="bold")
+        middle = "median" if measure == "test_r2" else "mean"  # one failed run makes a mean R2 meaningless
+        named = rows[rows["measure"] == measure].rename(columns={middle: "shown", f"against_{middle}": "against_shown"})
+        _draw(axes, named, problems, columns, scale)
+        axes.set_title(
+            f"{middle.capitalize()} {LABELS[measure]}{' (µs)' * (scale > 1)}", y=1, pad=72 * head - 4, weight="bold"
+        )
         for down, problem in enumerate(problems if place % across == 0 else ()):
             _write(axes, -0.1, down + 0.5, problem, ha="right")
     return figure
@@ -80,7 +84,7 @@ def significance_tables(study: Study) -> Iterator[Plot]:
         for unit, rows in study.comparisons[study.comparisons["method"] == method].groupby("unit", sort=False):
             columns = [str(method), *rows["against"].unique()]
             caption = (
-                f"Means. ▲ on blue: {method} is significantly better than the column's method; ▼ on orange: worse; "
+                f"▲ on blue: {method} is significantly better than the column's method; ▼ on orange: worse; "
                 f"= on grey: neither; ?: too few seeds to tell. {UNIT_CAPTIONS[unit]}"
             )
             if not set(columns) <= set(study.evolving):

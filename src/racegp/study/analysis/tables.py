@@ -29,11 +29,11 @@ def verdicts(study: Study) -> Iterator[Finding]:
         if (method, against, "test_fitness") not in tested.index:
             continue
         fitness = tested.loc[method, against, "test_fitness"]
-        text = f"Against {against}, {method} has better test fitness on {fitness['wins']} of "
-        text += f"{counted(fitness['tested'], 'problem')} and worse on {fitness['losses']}"
+        text = f"Against {against}, {method} has better test fitness on {fitness['wins'] or 'none'} of "
+        text += f"{counted(fitness['tested'], 'problem')} and worse on {fitness['losses'] or 'none'}"
         if (method, against, "size") in tested.index:
             size = tested.loc[method, against, "size"]
-            text += f"; its models are smaller on {size['wins']} and larger on {size['losses']}"
+            text += f"; its models are smaller on {size['wins'] or 'none'} and larger on {size['losses'] or 'none'}"
         yield Finding(f"{text}.")
 
 
