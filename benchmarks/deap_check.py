@@ -33,16 +33,16 @@ def with_error(values, form):
     return f"{values.mean():{form}} ± {values.sem():{form}}"
 
 
-def main(seeds=4):
+def main(seeds=3):
     with threadpool_limits(1):
         table = pd.DataFrame(runs(int(seeds)))
-    forms = {"size": ".0f", "features": ".0f", "train_fitness": ".3f", "test_fitness": ".3f"}
+    forms = {"size": ".0f", "features": ".0f", "train_fitness": ".3f"}
     rows = [
         [f"`{method}`", version, len(group), *(with_error(group[measure], form) for measure, form in forms.items())]
         for method, versions in table.groupby("method", sort=False)
         for version, group in versions.groupby("version", sort=False)
     ]
-    print_table(["Method", "Version", "Runs", "Size", "Features", "Training fitness", "Test fitness"], rows, names=2)
+    print_table(["Method", "Version", "Runs", "Size", "Features", "Training fitness"], rows, names=2)
     deap = table[table["version"] == "DEAP"].groupby("method")[["solving", "waited"]].mean()
     print(f"In DEAP, least squares takes {deap['solving']['std']:.0%} of the time of std's final models.")
     print(f"Others arrive while a child is evaluated: {deap['waited']['apgp']:.0f} on 250 lanes,", end=" ")

@@ -124,6 +124,10 @@ def _compare_problem(runs: Mapping[str, Runs], pairs: Sequence[tuple[str, str]])
     values.cache_clear()
 
 
+def deciding_p(table: pd.DataFrame) -> pd.Series:
+    return table["p_holm"].where(table["unit"] == "runs", table["p_value"])
+
+
 def compare(runs: Mapping[str, Mapping[str, Runs]], pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
     """comparisons.csv, from the runs of each problem and method. A positive effect size favours `method`."""
     rows = [(problem, *row) for problem in runs for row in _compare_problem(runs[problem], pairs)]
@@ -134,11 +138,17 @@ def compare(runs: Mapping[str, Mapping[str, Runs]], pairs: Sequence[tuple[str, s
     families = paired.groupby(_SUBJECT)["p_value"]
     can_reject = paired["seeds"] >= families.transform("size").map(seeds_needed)
     table["p_holm"] = families.transform(lambda p_values: holm(p_values.to_numpy())).where(can_reject)
-    deciding = table["p_holm"].where(table["unit"] == "runs", table["p_value"])
+    deciding = deciding_p(table)
     lacking = table[["mean", "against_mean"]].isna().any(axis="columns")
     cases = [lacking, deciding.isna(), deciding >= ALPHA, table["effect_size"] > 0]
     table["verdict"] = np.select(cases, [MISSING, TOO_FEW, TIED, BETTER], WORSE)
     return table[["problem", *_SUBJECT, *_DESCRIPTION, *_RESULT]]
+
+
+def abridge(comparisons: pd.DataFrame) -> pd.DataFrame:
+    """As many columns as a printed page has room for."""
+    table = comparisons.assign(p=deciding_p(comparisons), effect=comparisons["effect_size"].round(2))
+    return table[["problem", *_SUBJECT, "mean", "against_mean", "p", "effect", "verdict"]]
 
 
 def summarise(comparisons: pd.DataFrame) -> pd.DataFrame:

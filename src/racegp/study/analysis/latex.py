@@ -52,8 +52,8 @@ def latex_table(frame: pd.DataFrame, caption: str, label: str) -> str:
     heading = rf"\caption{{{caption.translate(_ESCAPES)}}}\label{{tab:{label}}}"
     head, body = [r"\toprule", line(list(frame.columns)), r"\midrule"], [*map(line, cells(frame)), r"\bottomrule"]
     if len(frame) > _LONGEST_FLOAT:
-        lines = [rf"\begin{{longtable}}{{{columns}}}", heading + r" \\", *head, r"\endfirsthead", *head, r"\endhead"]
-        lines += [*body, r"\end{longtable}"]
+        lines = [r"{\scriptsize\setlength{\tabcolsep}{3pt}", rf"\begin{{longtable}}{{{columns}}}", heading + r" \\"]
+        lines += [*head, r"\endfirsthead", *head, r"\endhead", *body, r"\end{longtable}}"]
     else:
         lines = [r"\begin{table}", r"\centering\small", heading, _SHRINK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}"]
         lines += [*head, *body, r"\end{tabular}}", r"\end{table}"]

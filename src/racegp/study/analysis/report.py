@@ -11,6 +11,7 @@ from racegp.files import replacing
 from racegp.pages.figures import figure_style, image, render
 from racegp.pages.page import render_page
 from racegp.study.analysis import appendix, curves, racing, ranks, reaching, regression, significance, tables, timings
+from racegp.study.analysis.comparisons import abridge
 from racegp.study.analysis.latex import cells, figure_columns, latex_table
 from racegp.study.analysis.study import Finding, Plot, Study, Table, counted
 from racegp.study.results import Results
@@ -64,6 +65,14 @@ class _Folder:
         self.write(_WRITTEN, json.dumps({"version": 1, "files": self._names}))
 
 
+def _save_statistics(study: Study, folder: _Folder) -> None:
+    folder.write("comparisons.csv", study.comparisons.to_csv(index=False))
+    folder.write("summary.csv", study.summary.to_csv(index=False))
+    caption = "Every comparison. For the unit runs, p is Holm-corrected across problems."
+    folder.write("tables/comparisons.tex", latex_table(abridge(study.comparisons), caption, "comparisons"))
+    folder.write("tables/summary.tex", latex_table(study.summary, "Significant wins and losses.", "summary"))
+
+
 def _save_table(table: Table, folder: _Folder) -> dict[str, Any]:
     folder.write(f"tables/{table.name}.csv", table.frame.to_csv(index=False))
     folder.write(f"tables/{table.name}.tex", latex_table(table.frame, f"{table.title}. {table.caption}", table.name))
@@ -96,9 +105,7 @@ def write_analysis(results: Results) -> None:
     if not results.cells:
         raise RaceError(f"No cell in {results.plan.folder} has finished, so there is nothing to report.")
     study, folder = Study(results), _Folder(results.plan.folder)
-    for name, frame in {"comparisons": study.comparisons, "summary": study.summary}.items():
-        folder.write(f"{name}.csv", frame.to_csv(index=False))
-        folder.write(f"tables/{name}.tex", latex_table(frame, f"{name.capitalize()}.", name))
+    _save_statistics(study, folder)
     page = render_page(
         __package__,
         "report.html",

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from racegp.pages.figures import BLUE, GREY, ORANGE
 from racegp.pages.page import number
-from racegp.study.analysis.comparisons import BETTER, LABELS, MISSING, TIED, TOO_FEW, WORSE
+from racegp.study.analysis.comparisons import BETTER, LABELS, MISSING, TIED, TOO_FEW, WORSE, deciding_p
 from racegp.study.analysis.panels import sheets
 from racegp.study.analysis.study import Plot, Study
 from racegp.study.analysis.tables import UNIT_CAPTIONS
@@ -28,8 +28,7 @@ def _write(axes: Axes, across: float, down: float, text: str, **style: Any) -> N
 def _cell_text(row: Any, scale: float) -> str:
     if row.verdict == MISSING:
         return MISSING
-    p_value = row.p_holm if row.unit == "runs" else row.p_value
-    evidence = "too few" if row.verdict == TOO_FEW else "p<0.001" if p_value < 0.001 else f"p={p_value:.2g}"
+    evidence = "too few" if row.verdict == TOO_FEW else "p<0.001" if row.p < 0.001 else f"p={row.p:.2g}"
     return f"{_MARKS[row.verdict]} {number(row.against_shown * scale)}\n{evidence}"
 
 
@@ -80,8 +79,9 @@ def significance_tables(study: Study) -> Iterator[Plot]:
     chosen = {"6_significance": study.with_preset("tc"), "7_significance": study.with_preset("apgp")}
     if not any(chosen.values()):
         chosen = {"significance": next((name for name in study.methods if name not in study.baselines), None)}
+    table = study.comparisons.assign(p=deciding_p)
     for stem, method in chosen.items():
-        for unit, rows in study.comparisons[study.comparisons["method"] == method].groupby("unit", sort=False):
+        for unit, rows in table[table["method"] == method].groupby("unit", sort=False):
             columns = [str(method), *rows["against"].unique()]
             caption = (
                 f"▲ on blue: {method} is significantly better than the column's method; ▼ on orange: worse; "
