@@ -1,4 +1,4 @@
-"""Time and memory of runs.csv and the report, at 2,100 and 21,000 cells: `python -m benchmarks.report_scale`.
+"""Time and memory of reporting on the paper's study and on ten times it: `python -m benchmarks.report_scale`.
 
 A few real cells are copied, with a little noise so that they do not tie, to stand for the rest.
 """

@@ -1,6 +1,7 @@
 """The paper's Table 3 beside a finished study's: `python -m benchmarks.reproduction results/paper`."""
 
 import sys
+from dataclasses import replace
 
 import numpy as np
 
@@ -74,7 +75,8 @@ def early_stopping(study):
 
 
 def main(folder="results/paper"):
-    study = Study(load_results(folder))
+    results = load_results(folder)
+    study = Study(replace(results, cells=[cell for cell in results.cells if cell.has_population]))
     table_3(study)
     methods_table(study)
     early_stopping(study)
