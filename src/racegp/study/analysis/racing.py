@@ -60,7 +60,8 @@ def _against_full(cells: list[Cell], full: list[Cell]) -> dict[str, float]:
 def _summary(runs: dict[int, Cell], full: dict[int, Cell]) -> dict[str, Any]:
     cells, shared = list(runs.values()), [seed for seed in runs if seed in full]
     cases, evaluations = (_measure(cells, "counts", name).sum() for name in ("cases", "evaluations"))
-    row = {"Cases per individual": cases / evaluations, "Test fitness": _measure(cells, "best", "test_fitness").mean()}
+    fitness = _measure(cells, "best", "test_fitness").mean()
+    row: dict[str, float] = {"Cases per individual": cases / evaluations, "Test fitness": fitness}
     if "audited" in cells[0].info["counts"]:
         mistakes, audited = (_measure(cells, "counts", name).sum() for name in ("mistakes", "audited"))
         row |= {"Mistakes (%)": 100 * mistakes / audited, "Delta (%)": 100 * cells[0].info["settings"]["delta"]}
