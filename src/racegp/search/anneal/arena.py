@@ -98,7 +98,7 @@ def make_prices(settings: SearchSettings, columns: int, rows: float) -> Prices:
     used = np.arange(columns)
     naming = np.append(0.0, np.cumsum(2 * K.newvar * np.log(np.maximum(1, (columns - used) / (used + 1)))))
     time, size = (settings.penalty_weight * (settings.penalty == kind) * K.time for kind in ("time", "size"))
-    return Prices(time, size, naming, tempered(rows), LEAST_ERROR)
+    return Prices(time, size, K.feature, K.constant, 1.0, naming, tempered(rows), LEAST_ERROR)
 
 
 def make_ladder(sample: Sample, target: Floats, racing: bool) -> list[Rows]:

@@ -56,6 +56,6 @@ def imitation_arena(arena: Arena, sample: Sample, finds: Sequence[Find], line: L
     truth = shares @ np.clip(opinions, median - reach, median + reach)
     rows = make_rows(points, truth, weights)
     imitation = replace(arena, ladder=[rows], exposure=np.zeros(len(truth)))
-    boost = max(1.0, K.get("boost", 200) / np.sqrt(arena.prices.evidence))
+    boost = max(1.0, K.get("boost", 100) / np.sqrt(arena.prices.evidence))
     noise = error / max(imitation.moments[1] ** 2, 1e-6 * error) + arena.prices.noise
     return replace(imitation, prices=arena.prices._replace(evidence=boost * arena.prices.evidence, noise=noise, columns=arena.prices.columns * K.get("colb", 1)))

@@ -33,14 +33,14 @@ class Crew:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    def run(self, arena: Arena, plans: Sequence[Plan]) -> list[Run]:
-        start, self._planned = self._planned, self._planned + sum(plan.schedule.evaluations for plan in plans)
+    def run(self, jobs: Sequence[tuple[Arena, Plan]]) -> list[Run]:
+        start, self._planned = self._planned, self._planned + sum(plan.schedule.evaluations for _, plan in jobs)
         hurry = np.zeros(1)
         futures = [
             self._threads.submit(arena.run, plan, random_state(self._seed, self._streams + number), hurry)
-            for number, plan in enumerate(plans, 1)
+            for number, (arena, plan) in enumerate(jobs, 1)
         ]
-        self._streams += len(plans)
+        self._streams += len(jobs)
         try:
             self._watch(futures, hurry, start / self._budget, min(self._planned / self._budget, 1.0))
         except BaseException as interruption:  # Ctrl-C, or whatever an alarm's handler raises

@@ -20,6 +20,7 @@ from racegp.search.anneal.crew import Crew
 from racegp.search.anneal.evidence import weigh_evidence
 from racegp.search.anneal.finish import appraise, as_block, refit, restore_offsets, snap_inner_constants, table_blocks
 from racegp.search.anneal.knobs import K
+from racegp.search.anneal.laws import PEELS, is_usable, law_arena, peeled_arena, power_laws, unpeel
 from racegp.search.anneal.ledger import Find
 from racegp.search.anneal.line import Line, fit_line, relevance
 from racegp.search.anneal.sample import Sample, draw_sample
@@ -59,7 +60,10 @@ def run(settings: SearchSettings, task: Task) -> Outcome:
     with closing(Crew(settings, task, budget)) as crew:
         problem, runs = _explore(crew, settings, task, whole, budget)
         problem, runs = _refine(crew, settings, task, problem, runs, budget)
-        arena, choice = _agree(crew, task, problem, runs, budget)
+        if _best(runs).error < K.get("lawerr", 5e-3):
+            arena, choice = _seek_law(crew, problem, runs, budget)
+        else:
+            arena, choice = _agree(crew, task, problem, runs, budget)
     outliers = _rows_left_out(task, whole, problem.sample)
     front, chosen = _finish(task, problem, runs, arena, choice, outliers)
     return Outcome(front, chosen, crew.counts, outliers=outliers, interruption=crew.interruption)
@@ -91,7 +95,7 @@ def _explore(crew: Crew, settings: SearchSettings, task: Task, sample: Sample, b
         full, evaluations = problem.arena.prices.evidence, max(1, int(budget * K.get("explore", 0.65) / chains))
         styles = [(K.start, 0.9), (K.start, K.plain), (K.get("start2", 100), K.plain), (K.get("start3", 40), K.plain)]
         plans = [Plan(Schedule(evaluations, float(min(evidence, full)), K.hot, plain)) for evidence, plain in (styles * 9)[: chains // len(scales)]]
-        tried.append((problem, crew.run(problem.arena, plans)))
+        tried.append((problem, crew.run([(problem.arena, plan) for plan in plans])))
         if crew.interruption:
             return tried[0]
     return tried[-1] if len(tried) == 1 or _favours_logarithm(*tried) else tried[0]
@@ -133,19 +137,45 @@ def _refine(crew: Crew, settings: SearchSettings, task: Task, problem: Problem, 
     close = [run for run in runs if changed or run.best.score < runs[0].best.score + K.get("close", 40)]
     schedule = Schedule(max(1, int(budget * K.get("refine", 0.25) / count)), full * K.get("doubt", 0.5), K.get("hot2", 2.0), K.plain)
     plans = [Plan(schedule, close[number % len(close)].best.features, _pool(runs) if number % 2 < K.get("offer", 1) else ()) for number in range(count)]
-    return problem, crew.run(problem.arena, plans) + ([] if changed else runs[min(count, len(close)) :])
+    return problem, crew.run([(problem.arena, plan) for plan in plans]) + ([] if changed else runs[min(count, len(close)) :])
 
 
 def _agree(crew: Crew, task: Task, problem: Problem, runs: list[Run], budget: int) -> tuple[Arena, Find]:
     """The model to return, and the arena whose rows it is fitted to."""
     finds, best = [run.best for run in runs], _best(runs)
-    if crew.stopped or len(problem.arena.ladder) > 1 or len(problem.sample.target) > RACING_ROWS or not best.features or best.error < K.get("lawerr", 1e-3):
+    if crew.stopped or len(problem.arena.ladder) > 1 or len(problem.sample.target) > RACING_ROWS or not best.features:
         return problem.arena, best
     shares = votes(finds, problem.line, problem.arena.prices.evidence)
     arena = imitation_arena(problem.arena, problem.sample, finds, problem.line, shares, np.random.default_rng(task.seed))
     schedule = Schedule(max(1, int(budget * K.get("agree", 0.04))), arena.prices.evidence, K.get("hot3", 1.0), K.plain)
     offers = [*map(variable, problem.line.columns), *_pool(runs)]
-    return arena, _best(crew.run(arena, [Plan(schedule, best.features, offers), Plan(schedule, (), offers)]))
+    return arena, _best(crew.run([(arena, Plan(schedule, start, offers)) for start in (best.features, ())]))
+
+
+def _seek_law(crew: Crew, problem: Problem, runs: list[Run], budget: int) -> tuple[Arena, Find]:
+    """A fit this close hints at an exact formula. Look for one with few constants."""
+    best = _best(runs)
+    if crew.stopped:
+        return problem.arena, best
+    arena = law_arena(problem.arena, problem.residuals(best), problem.origin)
+    full, chains = arena.prices.evidence, int(K.get("lchains", 12))
+    evaluations = max(1, int(budget * K.get("lbudget", 1.5) / chains))
+    seeds = power_laws(problem.sample, arena.operators) if not problem.log_target else []
+
+    def hunt(number: int, offers: Sequence[Tree] = ()) -> Plan:
+        return Plan(Schedule(evaluations, min(full, K.get("lstart", 8.0) * (1 + number % 3)), K.get("lhot", 3.0), K.get("lplain", 0.9)), (), offers)
+
+    powers = list(PEELS) if problem.sample.target.min() > 0 and not problem.log_target else []
+    peeled = [peeled_arena(arena, problem.origin, power) for power in powers]
+    jobs = [(other, hunt(0)) for other in peeled] + [(arena, hunt(number, seeds * (number < 2))) for number in range(chains - len(powers))]
+    hunts = crew.run(jobs)
+    if crew.interruption or len(hunts) < len(jobs):
+        return problem.arena, best
+    guesses = [unpeel(run.best, other, power) for run, other, power in zip(hunts, peeled, powers, strict=False) if run.best.features]
+    hunts = sorted(hunts[len(powers) :], key=lambda run: run.best.score)
+    starts = [best.features, *(run.best.features for run in hunts[:2]), *([guess] for guess in guesses if is_usable(guess, arena.operators))]
+    schedule = Schedule(evaluations // 2 + 1, full * K.get("ldoubt", 0.3), K.get("lhot", 3.0), 0.7)
+    return arena, _best(hunts + crew.run([(arena, Plan(schedule, start)) for start in starts]))
 
 
 def _rows_left_out(task: Task, whole: Sample, kept: Sample) -> Integers:
@@ -170,14 +200,14 @@ def _landmarks(runs: Sequence[Run], choice: Find) -> list[Find]:
 
 
 def _finish(task: Task, problem: Problem, runs: list[Run], arena: Arena, choice: Find, outliers: Integers) -> tuple[list[Candidate], int]:
-    imitated = arena is not problem.arena
+    imitated = arena is not problem.arena and len(arena.ladder) == 1
     finds = [snap_inner_constants(find, problem.arena) for find in _landmarks(runs, choice)]
     choice = snap_inner_constants(choice, arena)
     offsets, blocks = problem.sample.offsets, table_blocks(task, problem.log_target, outliers)
-    models = refit([restore_offsets(find, offsets) for find in [*finds, choice]], blocks, problem.arena, problem.origin)
+    models = refit([restore_offsets(find, offsets) for find in finds + [choice] * (not imitated)], blocks, problem.arena, problem.origin)
     if imitated:
         block = as_block(arena.ladder[-1])
         block = block._replace(inputs=block.inputs + offsets[:, None], target=block.target + problem.origin)
-        models[-1:] = refit([restore_offsets(choice, offsets)], iter([block]), arena, problem.origin)
+        models += refit([restore_offsets(choice, offsets)], iter([block]), arena, problem.origin)
     *others, chosen = (appraise(model, task, problem.log_target, outliers) for model in models)
     return pareto_front(others, chosen)

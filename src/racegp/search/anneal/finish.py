@@ -23,7 +23,7 @@ from racegp.trees.nodes import NODE, Tree, join_features
 from racegp.trees.operators import VARIABLE
 
 _CHUNK = 4096
-_EXACT = 1e-13  # the error, as a share of the variance, that rounding a constant may always add
+_EXACT = 1e-12  # the error, as a share of the variance, that rounding a constant may always add
 _LAWLIKE = 5e-3
 
 
@@ -78,6 +78,8 @@ def snap_inner_constants(find: Find, arena: Arena) -> Find:
     values[: len(spots)] = (values[: len(spots)] - old[terms]) * (slopes[terms] / (1e-6 * constants))[:, None]
     values -= (values @ shares)[:, None]
     products, (variance, lawlike) = (values * shares) @ values.T, _sampling_variance(find, arena)
+    if not np.isfinite(products).all():
+        return find
     # The derivatives hold only nearby. If the real change is larger than they say, round less and keep others still.
     for caution in (1e-9, 1e-4, 1.0, 1e3):
         steadied = products + np.diag(np.diag(products) * caution)
@@ -127,7 +129,8 @@ def refit(finds: Sequence[Find], blocks: Iterator[Block], arena: Arena, origin: 
     models, start = [], 0
     for find in finds:
         own = slice(start, start := start + len(find.features))
-        inner, scales = covariance[own, own], np.sqrt(np.diag(covariance)[own])
+        inner, scales = covariance[own, own], np.sqrt(np.maximum(np.diag(covariance)[own], 0.0))
+        scales[scales == 0] = 1.0
         ridged = inner / np.outer(scales, scales) + np.diag(find.terms["ridge"])
         slopes = np.linalg.solve(ridged, covariance[own, -2] / scales) / scales
         raw = np.append(means[own], 1.0)

@@ -41,6 +41,9 @@ TOP = RUNGS - 1
 class Prices(NamedTuple):
     time: float  # per addition's worth of evaluation time
     size: float  # per node
+    feature: float
+    constant: float  # per constant inside a feature
+    caution: float  # the power to which wildness is raised
     columns: Floats  # for using this many inputs
     evidence: float  # the rows that the table is worth
     noise: float  # error that no model can remove, as a share of the target's variance
@@ -72,7 +75,7 @@ def _charge_candidate(ledger: Ledger, judge: Judge, k) -> int:
         leaves += tree[at]["op"] == VARIABLE
     facts["cost"], facts["wildness"] = 2 + operator_cost(tree) + constants, 1.0
     facts["charge"] = judge.prices.time * facts["cost"] + judge.prices.size * (2 + len(tree) + constants)
-    facts["charge"] += k.feature + k.constant * constants + k.leaf * (leaves - 1) + k.x1 * (len(tree) - leaves)
+    facts["charge"] += judge.prices.feature + judge.prices.constant * constants + k.leaf * (leaves - 1) + k.x1 * (len(tree) - leaves)
     ledger.ridges[slot] = ledger.state[0]["ridge"]
     return constants
 
@@ -203,8 +206,8 @@ def assess_candidate(ledger: Ledger, judge: Judge, rival: int, threshold: float,
     fit, facts = judge.ladder[TOP].fit[0], ledger.facts[slot]
     if not change < threshold:
         return -1
-    facts["wildness"], swing = wildness(tree, fit["means"][slot], fit["spreads"][slot], judge.terrain, bench.stack, k)
-    surcharge = k.wild * math.log(facts["wildness"]) + k.x4 * math.log(swing)
+    facts["wildness"] = wildness(tree, fit["means"][slot], fit["spreads"][slot], judge.terrain, bench.stack, k) ** judge.prices.caution
+    surcharge = k.wild * math.log(facts["wildness"])
     facts["charge"] += surcharge
     unchanged = steps and leaving < state["terms"] and abs(change + surcharge) < 0.02
     return leaving if change + surcharge < threshold and not unchanged else -1

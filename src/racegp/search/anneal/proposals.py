@@ -17,7 +17,7 @@ from racegp.evaluation.columns import dot
 from racegp.evaluation.interpreter import evaluate
 from racegp.jit import inline, kernel, view
 from racegp.native import copy_into
-from racegp.search.anneal.features import ADD, DIV, FEATURE_NODES, MUL, POW, SUB, bounds, operator_bounds
+from racegp.search.anneal.features import ADD, DIV, EXP, FEATURE_NODES, MUL, POW, SUB, bounds, operator_bounds
 from racegp.search.anneal.terrain import Terrain
 from racegp.simd import ROW_BLOCK, Floats, Integers, aligned_zeros
 from racegp.trees.nodes import NODE, Node, Tree, first_child, link, set_node, splice, subtree
@@ -112,6 +112,8 @@ def _sign(rng: Random) -> float:
 def _prepare_operand(tree: Tree, op: int, plain: bool, proposer: Proposer) -> None:
     """Scale and shift a tree to be the last operand of `op`, and to lie within its domain."""
     rng, root = proposer.rng, tree[len(tree) - 1]
+    if plain and op == EXP:  # decay is commoner than growth, and both are seldom written with no rate
+        _rescale(root, -1.0 if uniform(rng) < 0.4 else normal(rng) * 0.5, 0.0)
     for attempt in range(2):
         if attempt or not plain:
             mean, spread = _moments(tree, proposer, proposer.samples[1])
@@ -201,9 +203,12 @@ def _shake(tree: Tree, proposer: Proposer) -> None:
     rng, root = proposer.rng, tree[len(tree) - 1]
     mean, spread = _moments(tree, proposer, proposer.samples[0])
     choice = uniform(rng)
-    if choice < 0.25 and root["shift"] != 0:
+    if choice < 0.1:
+        for at in range(len(tree)):
+            tree[at]["shift"] = tree[at]["shift"] if tree[at]["op"] == CONSTANT else 0.0
+    elif choice < 0.3 and root["shift"] != 0:
         root["shift"] = 0.0
-    elif choice < 0.4 and abs(root["scale"]) != 1:
+    elif choice < 0.45 and abs(root["scale"]) != 1:
         root["scale"] = math.copysign(1.0, root["scale"])
     elif choice < 0.75:
         root["shift"] += spread * normal(rng) * (0.2 if choice < 0.6 else 1.5)

@@ -28,6 +28,7 @@ MAX_FEATURES = ROW_BLOCK - 1
 TARGET, RESIDUAL, TRIAL_RESIDUAL, RAW, EXPOSURE, DERIVATIVES = range(ROW_BLOCK, ROW_BLOCK + 6)
 SLOTS = DERIVATIVES + FEATURE_CONSTANTS
 LEAST_ERROR = 1e-14  # as a share of the target's variance; below it, differences are rounding
+_LEAST_VARIATION = 1e-6  # of its size; a feature that varies less would lose its digits to a cancelling intercept
 
 _FIT = np.dtype(
     [
@@ -77,7 +78,8 @@ def admit_column(rung: Rung, slot: int, others: Integers) -> bool:
     """Standardise the raw values in a slot and find their products with other slots. Say whether they vary."""
     fit, column = rung.fit[0], rung.columns[slot]
     gram = fit["gram"]
-    mean, spread, _ = standardise(column, rung.rows.weights)
+    mean, spread, peak = standardise(column, rung.rows.weights)
+    spread = spread if spread > _LEAST_VARIATION * peak else 0.0
     fit["means"][slot], fit["spreads"][slot], gram[slot, slot] = mean, spread, 1.0
     if not spread > 0:
         for row in range(len(column)):

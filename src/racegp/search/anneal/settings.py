@@ -5,7 +5,7 @@ from typing import Literal
 
 from racegp.search.settings import Settings, setting
 
-_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "log", "exp", "pow", "sin", "tanh", "abs")
+_OPERATORS = ("add", "sub", "mul", "div", "square", "sqrt", "log", "exp", "pow", "sin", "cos", "tanh", "abs")
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import numpy as np
 
 from racegp.evaluation.interpreter import as_columns, evaluate
 from racegp.jit import kernel
-from racegp.search.anneal.features import FEATURE_NODES, bounds
+from racegp.search.anneal.features import ABS, FEATURE_NODES, bounds
 from racegp.search.anneal.knobs import K
 from racegp.simd import ROW_BLOCK, Floats, aligned_zeros
 from racegp.trees.nodes import Tree
@@ -52,7 +52,7 @@ def make_terrain(sample: Floats, low: Floats, high: Floats, rng: np.random.Gener
     nudged = np.where((real + nudge < low) | (real + nudge > high), real - nudge, real + nudge)
     drawn = np.take_along_axis(sample, rng.integers(len(sample), size=(2 * PROBE_BLOCK, shape[1])), axis=0).reshape(2, *shape)
     mixed = np.where(two_valued, drawn[0], drawn[0] + (drawn[1] - drawn[0]) * 0.5 * rng.random(shape) ** 2)
-    far_box = _extend(low, high, np.where(two_valued, 0.0, K.reach * spread), 8)
+    far_box = _extend(low, high, np.where(two_valued, 0.0, K.reach * spread), K.get("shrink", 3))
     varying = spread > 0
     distances = np.abs(far_box - sample.mean(axis=0)[:, None]).max(axis=1)[varying] / spread[varying]
     far_spread = float(np.median(distances)) if varying.any() else 1.0
@@ -75,7 +75,10 @@ def own_copy(terrain: Terrain) -> Terrain:
 def wildness(tree: Tree, mean: float, spread: float, terrain: Terrain, stack: Floats, k) -> float:
     """About 1 for an input itself, and infinite for a feature that may not be finite somewhere in the box."""
     if math.isnan(bounds(tree, terrain.box, terrain.ranges)[0]):
-        return math.inf, math.inf
+        return math.inf
+    for at in range(1, len(tree)):
+        if tree[at]["op"] == ABS and terrain.ranges[at - 1, 0] * terrain.ranges[at - 1, 1] >= 0:
+            return math.inf  # it would only lengthen the formula
     values = terrain.values
     evaluate(tree, terrain.probes, 0, PROBES, stack, values)
     steep, loose = 0.0, 0.0
@@ -85,4 +88,4 @@ def wildness(tree: Tree, mean: float, spread: float, terrain: Terrain, stack: Fl
     low, high = bounds(tree, terrain.far_box, terrain.ranges)
     swing = max(high - mean, mean - low) / (terrain.far_spread * spread)
     swing = max(swing, 1.0) if swing < k.undefined else k.undefined
-    return 1 + k.steep * max(steep / PROBE_BLOCK - 1, 0.0) + k.loose * max(loose / PROBE_BLOCK - 1, 0.0) + k.far * (swing ** k.x3 - 1), swing
+    return 1 + k.steep * max(steep / PROBE_BLOCK - 1, 0.0) + k.loose * max(loose / PROBE_BLOCK - 1, 0.0) + k.far * (swing ** k.x3 - 1)

@@ -1,0 +1,115 @@
+# mypy: ignore-errors
+# ruff: noqa
+# fmt: off
+"""Settings and first guesses for tables that an exact formula may lie behind."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from racegp.evaluation.columns import make_weights
+from racegp.search.anneal.arena import Arena
+from racegp.search.anneal.features import FEATURE_NODES
+from racegp.search.anneal.knobs import K
+from racegp.search.anneal.ledger import Find
+from racegp.search.anneal.sample import Sample
+from racegp.simd import Floats
+from racegp.trees.nodes import Tree, combine, constant, variable
+from racegp.trees.operators import CODES
+
+_FLOORS = (0.02, 0.1, 0.5)  # the noise at zero, as a share of that at a typical value
+_CLEARLY_LIKELIER = 15.0
+
+
+def _precisions(residuals: Floats, predictions: Floats) -> Floats:
+    """Equal, unless the noise clearly grows with the value, as an instrument's relative error does."""
+    squares, typical = residuals**2, np.mean(predictions**2)
+    if np.mean(squares) < 1e-10 * np.var(predictions):
+        return np.ones(len(squares))
+    choices = [np.ones(len(squares)), *(typical / (predictions**2 + floor**2 * typical) for floor in _FLOORS)]
+    deviances = [len(squares) * np.log(np.mean(squares * choice)) - np.log(choice).sum() for choice in choices]
+    deviances[0] -= _CLEARLY_LIKELIER
+    return choices[int(np.argmin(deviances))]
+
+
+def law_arena(arena: Arena, residuals: Floats, origin: float) -> Arena:
+    """The less noise there is, the more digits a constant takes to state, so the more it costs; wildness matters less."""
+    top = arena.ladder[-1]
+    precisions = _precisions(residuals, top.target[: top.real] - residuals + origin)
+    ladder = [
+        rows._replace(weights=make_weights(rows.real, rows.weights.shares[: rows.real] * precisions[: rows.real]))
+        for rows in arena.ladder
+    ]
+    evidence = max(min(arena.prices.evidence, 20.0), arena.prices.evidence * K.get("lev", 0.3))
+    prices = arena.prices._replace(evidence=evidence, constant=K.get("lconst", 4.0), caution=K.get("lcaution", 0.1), noise=K.get("lnoise", 1e-11), feature=K.get("lfeat", 3.0))
+    return replace(arena, ladder=ladder, prices=prices)
+
+
+def _factor(column: int, exponent: float, exact: bool) -> Tree:
+    if not exact:
+        return combine("pow", variable(column), constant(exponent))
+    whole, half = divmod(round(2 * exponent), 2)
+    parts = [variable(column)] * (whole % 2) + [combine("square", variable(column))] * (whole // 2)
+    return _product(parts + [combine("sqrt", variable(column))] * half)
+
+
+def _product(factors: Sequence[Tree]) -> Tree:
+    if len(factors) < 2:
+        return factors[0] if factors else constant(1.0)
+    return combine("mul", _product(factors[:-1]), factors[-1])
+
+
+def power_laws(sample: Sample, operators: Sequence[str]) -> list[Tree]:
+    """Products of powers of the positive inputs, from a regression on logarithms: as fitted, and rounded to halves."""
+    columns, target = np.flatnonzero(sample.low > 0), sample.target[:1000]
+    if not 0 < len(columns) < min(len(target), 100) or target.min() * target.max() <= 0:
+        return []
+    logs = np.log(sample.inputs[:1000, columns])
+    exponents = np.linalg.lstsq(logs - logs.mean(axis=0), np.log(abs(target)))[0]
+    guesses = []
+    for exact, least in ((True, 0.25), (False, 0.03)):
+        powers = [(int(column), power) for column, power in zip(columns, exponents, strict=True) if least < abs(power) < 8]
+        above = _product([_factor(column, power, exact) for column, power in powers if power > 0])
+        below = [_factor(column, -power, exact) for column, power in powers if power < 0]
+        guesses.append(combine("div", above, _product(below)) if below else above)
+    return [guess for guess in guesses if is_usable(guess, operators)]
+
+
+def is_usable(feature: Tree, operators: Sequence[str]) -> bool:
+    allowed = [CODES[name] for name in ("constant", "variable", *operators)]
+    return len(feature) <= FEATURE_NODES and bool(np.isin(feature["op"], allowed).all())
+
+
+def _reciprocal(tree: Tree) -> Tree:
+    return combine("div", constant(1.0), tree)
+
+
+# A law is often a sum inside a root or a reciprocal. No part of that sum fits the target, but each fits its power.
+PEELS = {
+    2: lambda inside: combine("sqrt", inside),
+    -1: _reciprocal,
+    -2: lambda inside: _reciprocal(combine("sqrt", inside)),
+}
+
+
+def peeled_arena(arena: Arena, origin: float, power: int) -> Arena:
+    """For a power of a positive target, weighted so that an error counts about as it would on the target itself."""
+    ladder, unit = [], arena.moments[0] + origin
+    for rows in arena.ladder:
+        target = (rows.target + origin) / unit
+        weights = rows.weights.shares * target ** (2.0 - 2 * power)
+        ladder.append(rows._replace(target=target**power, weights=make_weights(rows.real, weights[: rows.real])))
+    return replace(arena, ladder=ladder)
+
+
+def unpeel(find: Find, arena: Arena, power: int) -> Tree:
+    """One feature for the target itself, from a model of its power."""
+    intercept, *slopes = arena.model(find).coefficients
+    terms = [feature.copy() for feature in find.features]
+    for term, slope in zip(terms, slopes, strict=True):
+        term[-1]["scale"] = slope
+    inside = reduce(lambda total, term: combine("add", total, term), terms)
+    inside[-1]["shift"] = intercept
+    return PEELS[power](inside)
