@@ -57,10 +57,14 @@ class Outcome:
 
 
 def pareto_front(candidates: Sequence[Candidate], chosen: Candidate) -> tuple[list[Candidate], int]:
-    """Those that are more accurate than every cheaper one, cheapest first, and the place of `chosen`, which stays."""
+    """Those that are more accurate than every cheaper one, cheapest first, and the place of `chosen`.
+
+    Any that would push `chosen` off the front are left out: the search judged them by more than training error.
+    """
     front: list[Candidate] = []
     for candidate in sorted([chosen, *candidates], key=lambda candidate: (candidate.cost, candidate.rmse)):
-        if candidate is chosen or not front or candidate.rmse < front[-1].rmse:
+        rivals_chosen = candidate.cost <= chosen.cost and candidate.rmse <= chosen.rmse
+        if candidate is chosen or not (rivals_chosen or (front and candidate.rmse >= front[-1].rmse)):
             front.append(candidate)
     return front, next(place for place, candidate in enumerate(front) if candidate is chosen)
 

@@ -19,10 +19,10 @@ _POLL_SECONDS = 0.02
 class Crew:
     """Chains get their random streams in order, so the results do not depend on the number of threads."""
 
-    def __init__(self, settings: SearchSettings, task: Task, budget: int) -> None:
+    def __init__(self, settings: SearchSettings, task: Task) -> None:
         self._threads = ThreadPoolExecutor(settings.workers)
         self._pacer = Pacer(settings.max_time, task.on_progress)
-        self._seed, self._budget, self._streams, self._planned = task.seed, budget, 0, 0
+        self._seed, self._streams, self._done = task.seed, 0, 0.0
         self.interruption: BaseException | None = None
         self.counts = {"evaluations": 0, "cases": 0}
 
@@ -33,8 +33,9 @@ class Crew:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    def run(self, jobs: Sequence[tuple[Arena, Plan]]) -> list[Run]:
-        start, self._planned = self._planned, self._planned + sum(plan.schedule.evaluations for _, plan in jobs)
+    def run(self, jobs: Sequence[tuple[Arena, Plan]], share: float) -> list[Run]:
+        """Run chains that are this share of the search still to do. If time runs out, only the first is sure to run."""
+        start, self._done = self._done, self._done + share * (1 - self._done)
         hurry = np.zeros(1)
         futures = [
             self._threads.submit(arena.run, plan, random_state(self._seed, self._streams + number), hurry)
@@ -42,7 +43,7 @@ class Crew:
         ]
         self._streams += len(jobs)
         try:
-            self._watch(futures, hurry, start / self._budget, min(self._planned / self._budget, 1.0))
+            self._watch(futures, hurry, start, self._done)
         except BaseException as interruption:  # Ctrl-C, or whatever an alarm's handler raises
             self.interruption = interruption
         hurry[0] = 1.0

@@ -20,7 +20,7 @@ from racegp.search.anneal.crew import Crew
 from racegp.search.anneal.evidence import weigh_evidence
 from racegp.search.anneal.finish import appraise, as_block, refit, restore_offsets, snap_inner_constants, table_blocks
 from racegp.search.anneal.knobs import K
-from racegp.search.anneal.laws import PEELS, is_usable, law_arena, peeled_arena, power_laws, unpeel
+from racegp.search.anneal.laws import PEELS, is_usable, law_arena, peeled_arena, power_laws, simple_terms, strict, unpeel
 from racegp.search.anneal.ledger import Find
 from racegp.search.anneal.line import Line, fit_line, relevance
 from racegp.search.anneal.sample import Sample, draw_sample
@@ -57,11 +57,13 @@ def run(settings: SearchSettings, task: Task) -> Outcome:
     budget = settings.max_evaluations or int(K.budget * 150_000 * max(1, min(len(task.target) / 1000, 2.5)) * max(1, task.inputs.shape[1] / 100) ** 0.5)
     if len(whole.target) < 3 or np.ptp(whole.target) == 0 or not (whole.high > whole.low).any():
         return Outcome([mean_candidate(task)], 0, {"evaluations": 0, "cases": 0})
-    with closing(Crew(settings, task, budget)) as crew:
+    with closing(Crew(settings, task)) as crew:
         problem, runs = _explore(crew, settings, task, whole, budget)
-        problem, runs = _refine(crew, settings, task, problem, runs, budget)
+        if _best(runs).error >= K.get("lawerr", 5e-3):
+            problem, runs = _refine(crew, settings, task, problem, runs, budget)
         if _best(runs).error < K.get("lawerr", 5e-3):
-            arena, choice = _seek_law(crew, problem, runs, budget)
+            left = max(settings.max_evaluations - crew.counts["evaluations"], 1) if settings.max_evaluations else 300_000 * K.get("lbudget", 1)
+            arena, choice = _seek_law(crew, problem, runs, left)
         else:
             arena, choice = _agree(crew, task, problem, runs, budget)
     outliers = _rows_left_out(task, whole, problem.sample)
@@ -95,7 +97,7 @@ def _explore(crew: Crew, settings: SearchSettings, task: Task, sample: Sample, b
         full, evaluations = problem.arena.prices.evidence, max(1, int(budget * K.get("explore", 0.65) / chains))
         styles = [(K.start, 0.9), (K.start, K.plain), (K.get("start2", 100), K.plain), (K.get("start3", 40), K.plain)]
         plans = [Plan(Schedule(evaluations, float(min(evidence, full)), K.hot, plain)) for evidence, plain in (styles * 9)[: chains // len(scales)]]
-        tried.append((problem, crew.run([(problem.arena, plan) for plan in plans])))
+        tried.append((problem, crew.run([(problem.arena, plan) for plan in plans], 0.6 if len(scales) == 1 else 0.35)))
         if crew.interruption:
             return tried[0]
     return tried[-1] if len(tried) == 1 or _favours_logarithm(*tried) else tried[0]
@@ -137,7 +139,7 @@ def _refine(crew: Crew, settings: SearchSettings, task: Task, problem: Problem, 
     close = [run for run in runs if changed or run.best.score < runs[0].best.score + K.get("close", 40)]
     schedule = Schedule(max(1, int(budget * K.get("refine", 0.25) / count)), full * K.get("doubt", 0.5), K.get("hot2", 2.0), K.plain)
     plans = [Plan(schedule, close[number % len(close)].best.features, _pool(runs) if number % 2 < K.get("offer", 1) else ()) for number in range(count)]
-    return problem, crew.run([(problem.arena, plan) for plan in plans]) + ([] if changed else runs[min(count, len(close)) :])
+    return problem, crew.run([(problem.arena, plan) for plan in plans], 0.6) + ([] if changed else runs[min(count, len(close)) :])
 
 
 def _agree(crew: Crew, task: Task, problem: Problem, runs: list[Run], budget: int) -> tuple[Arena, Find]:
@@ -149,7 +151,7 @@ def _agree(crew: Crew, task: Task, problem: Problem, runs: list[Run], budget: in
     arena = imitation_arena(problem.arena, problem.sample, finds, problem.line, shares, np.random.default_rng(task.seed))
     schedule = Schedule(max(1, int(budget * K.get("agree", 0.04))), arena.prices.evidence, K.get("hot3", 1.0), K.plain)
     offers = [*map(variable, problem.line.columns), *_pool(runs)]
-    return arena, _best(crew.run([(arena, Plan(schedule, start, offers)) for start in (best.features, ())]))
+    return arena, _best(crew.run([(arena, Plan(schedule, start, offers)) for start in (best.features, ())], 0.9))
 
 
 def _seek_law(crew: Crew, problem: Problem, runs: list[Run], budget: int) -> tuple[Arena, Find]:
@@ -158,24 +160,24 @@ def _seek_law(crew: Crew, problem: Problem, runs: list[Run], budget: int) -> tup
     if crew.stopped:
         return problem.arena, best
     arena = law_arena(problem.arena, problem.residuals(best), problem.origin)
-    full, chains = arena.prices.evidence, int(K.get("lchains", 12))
-    evaluations = max(1, int(budget * K.get("lbudget", 1.5) / chains))
+    full, chains = arena.prices.evidence, int(K.get("lchains", 20))
+    evaluations = max(1, int(budget * 0.8 / chains))
     seeds = power_laws(problem.sample, arena.operators) if not problem.log_target else []
 
     def hunt(number: int, offers: Sequence[Tree] = ()) -> Plan:
-        return Plan(Schedule(evaluations, min(full, K.get("lstart", 8.0) * (1 + number % 3)), K.get("lhot", 3.0), K.get("lplain", 0.9)), (), offers)
+        return Plan(Schedule(evaluations, min(full, K.get("lstart", 4.0) * (1 + number % 3)), K.get("lhot", 3.0), K.get("lplain", 0.9)), (), offers)
 
     powers = list(PEELS) if problem.sample.target.min() > 0 and not problem.log_target else []
     peeled = [peeled_arena(arena, problem.origin, power) for power in powers]
-    jobs = [(other, hunt(0)) for other in peeled] + [(arena, hunt(number, seeds * (number < 2))) for number in range(chains - len(powers))]
-    hunts = crew.run(jobs)
+    jobs = [(other, Plan(Schedule(evaluations, full, 1.0, 1.0), simple_terms(arena))) for other in peeled] + [(strict(arena) if number % 2 else arena, hunt(number, seeds * (number < 2))) for number in range(chains - len(powers))]
+    hunts = crew.run(jobs, 0.7)
     if crew.interruption or len(hunts) < len(jobs):
         return problem.arena, best
     guesses = [unpeel(run.best, other, power) for run, other, power in zip(hunts, peeled, powers, strict=False) if run.best.features]
     hunts = sorted(hunts[len(powers) :], key=lambda run: run.best.score)
     starts = [best.features, *(run.best.features for run in hunts[:2]), *([guess] for guess in guesses if is_usable(guess, arena.operators))]
     schedule = Schedule(evaluations // 2 + 1, full * K.get("ldoubt", 0.3), K.get("lhot", 3.0), 0.7)
-    return arena, _best(hunts + crew.run([(arena, Plan(schedule, start)) for start in starts]))
+    return arena, _best(hunts + crew.run([(arena, Plan(schedule, start)) for start in starts], 0.9))
 
 
 def _rows_left_out(task: Task, whole: Sample, kept: Sample) -> Integers:

@@ -42,8 +42,8 @@ def law_arena(arena: Arena, residuals: Floats, origin: float) -> Arena:
         rows._replace(weights=make_weights(rows.real, rows.weights.shares[: rows.real] * precisions[: rows.real]))
         for rows in arena.ladder
     ]
-    evidence = max(min(arena.prices.evidence, 20.0), arena.prices.evidence * K.get("lev", 0.3))
-    prices = arena.prices._replace(evidence=evidence, constant=K.get("lconst", 4.0), caution=K.get("lcaution", 0.1), noise=K.get("lnoise", 1e-11), feature=K.get("lfeat", 3.0))
+    evidence = min(arena.prices.evidence, K.get("lev", 2.2) * arena.prices.evidence**0.5)
+    prices = arena.prices._replace(evidence=evidence, constant=K.get("lconst", 4.0), caution=K.get("lcaution", 0.1), feature=K.get("lfeat", 3.0))
     return replace(arena, ladder=ladder, prices=prices)
 
 
@@ -101,7 +101,19 @@ def peeled_arena(arena: Arena, origin: float, power: int) -> Arena:
         target = (rows.target + origin) / unit
         weights = rows.weights.shares * target ** (2.0 - 2 * power)
         ladder.append(rows._replace(target=target**power, weights=make_weights(rows.real, weights[: rows.real])))
-    return replace(arena, ladder=ladder)
+    return strict(replace(arena, ladder=ladder))
+
+
+def strict(arena: Arena) -> Arena:
+    """With constants so dear that a chain cannot use them to bend a wrong form into a fair fit."""
+    return replace(arena, prices=arena.prices._replace(constant=4 * arena.prices.constant))
+
+
+def simple_terms(arena: Arena) -> list[Tree]:
+    """The likeliest inputs, their squares and their reciprocals."""
+    inputs = [variable(column) for column in np.argsort(-arena.relevance)[:8]]
+    terms = [*inputs, *(combine("square", term) for term in inputs), *map(_reciprocal, inputs)]
+    return [term for term in terms if is_usable(term, arena.operators)]
 
 
 def unpeel(find: Find, arena: Arena, power: int) -> Tree:

@@ -161,7 +161,7 @@ def _wrap(size: int, op: int, plain: bool, proposer: Proposer, stock: Stock, k) 
         last = parts[_OTHER][: _random_operand(proposer, stock, parts[_OTHER], k)]
         if op == ADD or op == SUB:  # noqa: SIM109
             ratio = _moments(first, proposer, proposer.samples[1])[1] / _moments(last, proposer, proposer.samples[1])[1]
-            _rescale(last[len(last) - 1], _sign(rng) if plain else 0.4 * normal(rng) * ratio, 0.0)
+            _rescale(last[len(last) - 1], _sign(rng) if plain and 0.25 < ratio < 4 else 0.4 * normal(rng) * ratio, 0.0)
         else:
             if op == DIV and uniform(rng) < 0.4:
                 first, last = last, first

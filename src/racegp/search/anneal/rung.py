@@ -27,7 +27,7 @@ MAX_FEATURES = ROW_BLOCK - 1
 # The slots: features and one candidate, then these.
 TARGET, RESIDUAL, TRIAL_RESIDUAL, RAW, EXPOSURE, DERIVATIVES = range(ROW_BLOCK, ROW_BLOCK + 6)
 SLOTS = DERIVATIVES + FEATURE_CONSTANTS
-LEAST_ERROR = 1e-14  # as a share of the target's variance; below it, differences are rounding
+LEAST_ERROR = 1e-11  # as a share of the target's variance; below it, differences are rounding
 _LEAST_VARIATION = 1e-6  # of its size; a feature that varies less would lose its digits to a cancelling intercept
 
 _FIT = np.dtype(
@@ -106,7 +106,7 @@ def screen(rung: Rung, slots: Integers, slot: int, ridge: float, bench: Bench, e
     for term in range(ROW_BLOCK):
         products[term], overlap[term] = -fit["gram"][slot, slots[term]] if term < count else 0.0, 0.0
     subtract_multiples(overlap, products, inverse, bench.counting[:count], 0, overlap)
-    fresh = max(1 + ridge + dot(products, overlap), 1e-10)
+    fresh = max(1 + ridge + dot(products, overlap), 1e-14)
     gain = fit["gram"][slot, TARGET] + dot(products, coefficients[:])
     errors[count] = fit["error"] - gain * gain / fresh
     for term in range(count):

@@ -13,15 +13,17 @@ from typing import NamedTuple
 import numpy as np
 
 from racegp.evaluation.interpreter import as_columns, evaluate
-from racegp.jit import kernel
+from racegp.jit import inline, kernel
 from racegp.search.anneal.features import ABS, FEATURE_NODES, bounds
 from racegp.search.anneal.knobs import K
 from racegp.simd import ROW_BLOCK, Floats, aligned_zeros
-from racegp.trees.nodes import Tree
+from racegp.trees.nodes import Tree, subtree
+from racegp.trees.operators import CONSTANT
 
 # Blocks of probes: real rows, the same rows nudged, rows that mix the columns' values, and rows pushed out of range.
 PROBE_BLOCK = 2 * ROW_BLOCK
 _NUDGED, _MIXED, PROBES = range(PROBE_BLOCK, 4 * PROBE_BLOCK, PROBE_BLOCK)
+_DROWNED, _FEWEST_ON_A_SIDE = 100.0, 4
 _NUDGE = 0.15  # in spreads
 
 
@@ -71,14 +73,30 @@ def own_copy(terrain: Terrain) -> Terrain:
     return terrain._replace(ranges=terrain.ranges.copy(), values=aligned_zeros(PROBES))
 
 
+@inline
+def _is_degenerate(tree: Tree, terrain: Terrain, stack: Floats) -> bool:
+    """Whether a shift has grown until it drowns its node, or an `abs` bends only at the edge of the data or not at all."""
+    for at in range(len(tree) - 1):
+        low, high = terrain.ranges[at, 0], terrain.ranges[at, 1]
+        if tree[at]["op"] != CONSTANT and tree[at]["shift"] != 0 and abs(low) > _DROWNED * (high - low):
+            return True
+        if tree[at + 1]["op"] == ABS:
+            evaluate(subtree(tree, at), terrain.probes, 0, PROBE_BLOCK, stack, terrain.values)
+            negative = 0
+            for row in range(PROBE_BLOCK):
+                negative += terrain.values[row] < 0
+            if min(negative, PROBE_BLOCK - negative) < _FEWEST_ON_A_SIDE:
+                return True
+    return False
+
+
 @kernel
 def wildness(tree: Tree, mean: float, spread: float, terrain: Terrain, stack: Floats, k) -> float:
     """About 1 for an input itself, and infinite for a feature that may not be finite somewhere in the box."""
     if math.isnan(bounds(tree, terrain.box, terrain.ranges)[0]):
         return math.inf
-    for at in range(1, len(tree)):
-        if tree[at]["op"] == ABS and terrain.ranges[at - 1, 0] * terrain.ranges[at - 1, 1] >= 0:
-            return math.inf  # it would only lengthen the formula
+    if _is_degenerate(tree, terrain, stack):
+        return math.inf
     values = terrain.values
     evaluate(tree, terrain.probes, 0, PROBES, stack, values)
     steep, loose = 0.0, 0.0
