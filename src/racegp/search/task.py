@@ -103,5 +103,8 @@ class Pacer:
         now = time.perf_counter()
         self.steps = max(1, min(8 * self.steps, int(steps * SLICE_SECONDS / max(now - self._last, 1e-6))))
         self._last = now
+        self.report(share_done)
+
+    def report(self, share_done: float) -> None:
         if self._on_progress:
             self._on_progress(min(1.0, max(share_done, self.time_spent)))

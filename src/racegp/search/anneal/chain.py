@@ -1,20 +1,27 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """One annealing chain. It starts by asking much of each feature, and ends by weighing the table's full evidence."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from racegp.jit import inline, kernel
 from racegp.native import copy_into
 from racegp.search.anneal.ledger import Archive, Ledger, free_slot
-from racegp.search.anneal.moves import TOP, Judge, assess_candidate, try_move, weakest_term
+from racegp.search.anneal.moves import TOP, Judge, try_move, weakest_term
 from racegp.search.anneal.proposals import Proposer, Stock, propose
 from racegp.search.anneal.rung import MAX_FEATURES
+from racegp.search.anneal.screening import AS_SCREENED, REJECTED, UNTUNED, assess_candidate
 from racegp.simd import Floats, Integers
 from racegp.trees.nodes import Tree
-from racegp.trees.randomness import Random, uniform
+from racegp.trees.randomness import Random, below, uniform
+
+_LAST_TEMPERATURE = 0.3
+_DOUBTING = 0.6  # the share of a chain over which its evidence rises to the table's
+_EAGERNESS = 0.5  # the share of proposals that are tuned however poor they look
+_REPLACING = 0.75  # the share of those that are tuned in place of their parent rather than beside it
+# Now and then a bare input is dropped whatever that costs. It is easily found again, unless meanwhile another
+# feature's constants have taken over its work.
+_KICKS = 0.05
+_DROP_MARGIN = 2.0  # leave-one-out likes a smaller model better than the screen expects
 
 
 class Schedule(NamedTuple):
@@ -38,35 +45,53 @@ def _threshold(temperature: float, rng: Random) -> float:
     return -temperature * math.log(1 - uniform(rng))
 
 
+@inline
+def _next_candidate(ledger: Ledger, proposer: Proposer, heirlooms: Heirlooms, step: int, plainness: float) -> int:
+    """Put a feature in the free slot, and return its rival."""
+    terms, slot, rng = ledger.state[0]["terms"], free_slot(ledger), proposer.rng
+    if step < len(heirlooms.sizes):
+        ledger.sizes[slot] = heirlooms.sizes[step]
+        copy_into(ledger.trees[slot], heirlooms.trees[step])
+        return UNTUNED if step < heirlooms.imposed else AS_SCREENED
+    stock = Stock(ledger.trees, ledger.sizes, ledger.slots[1 : terms + 1])
+    ledger.sizes[slot], parent = propose(proposer, stock, plainness, ledger.trees[slot])
+    rival = parent if uniform(rng) < _REPLACING else terms
+    return rival if rival < MAX_FEATURES and uniform(rng) < _EAGERNESS else AS_SCREENED
+
+
 @kernel
-def anneal(ledger: Ledger, archive: Archive, judge: Judge, proposer: Proposer, plan: tuple[Schedule, Heirlooms], hurry: Floats, k: Any) -> None:
-    """Search until the schedule ends. Another thread may raise `hurry[0]`, the least share of it that counts as done."""
-    (schedule, heirlooms), state, rng = plan, ledger.state[0], proposer.rng
-    step, temperature = -1, 0.0
-    state["evidence"] = judge.prices.evidence
+def anneal(
+    ledger: Ledger,
+    archive: Archive,
+    judge: Judge,
+    proposer: Proposer,
+    schedule: Schedule,
+    heirlooms: Heirlooms,
+    hurry: Floats,
+) -> None:
+    """Search until the schedule ends. Another thread may raise `hurry[0]`, the least share that counts as done."""
+    state, rng, full = ledger.state[0], proposer.rng, judge.prices.evidence
+    step, temperature, state["evidence"] = 0, 0.0, full
+    try_move(ledger, archive, judge, 0, False, math.inf)  # scores the model with no features
     while True:
         progress = max(state["evaluations"] / schedule.evaluations, hurry[0])
-        if step >= 0 and progress >= 1:
+        imposed = step < heirlooms.imposed
+        if hurry[0] >= 1 or (progress >= 1 and not imposed):
             return
         if step % 16 == 0:
-            doubt = max(0.0, 1 - progress / k.ramp)
-            state["evidence"] = judge.prices.evidence * (schedule.first_evidence / judge.prices.evidence) ** doubt
-            temperature = schedule.first_temperature * (k.cold / schedule.first_temperature) ** progress
-        terms, slot, imposed = state["terms"], free_slot(ledger), step < heirlooms.imposed
-        threshold, rival, steps = math.inf if imposed else _threshold(temperature, rng), -1, 0 if imposed else int(k.steps)
-        if step >= len(heirlooms.sizes):
-            stock = Stock(ledger.trees, ledger.sizes, ledger.slots[1 : terms + 1])
-            ledger.sizes[slot], origin = propose(proposer, stock, schedule.plainness, ledger.trees[slot], k)
-            if uniform(rng) < k.eager:
-                rival = origin if uniform(rng) < k.keep else terms
-        elif step >= 0:
-            ledger.sizes[slot] = heirlooms.sizes[step]
-            copy_into(ledger.trees[slot], heirlooms.trees[step])
-        adding, leaving, step = step >= 0, terms, step + 1  # the first step scores the model with no features
-        if adding:
-            leaving = assess_candidate(ledger, judge, rival if rival < MAX_FEATURES else -1, threshold, steps, k)
-        while leaving >= 0 and try_move(ledger, archive, judge, terms if imposed else leaving, adding, threshold, k) and not imposed:
-            leaving, change = weakest_term(ledger, judge.ladder[TOP], judge.prices)
-            adding, threshold = False, _threshold(temperature, rng)
-            if not change < threshold + 2:
-                break
+            state["evidence"] = full * (schedule.first_evidence / full) ** max(0.0, 1 - progress / _DOUBTING)
+            temperature = schedule.first_temperature * (_LAST_TEMPERATURE / schedule.first_temperature) ** progress
+            if not imposed and state["terms"] > 1 and uniform(rng) < _KICKS:
+                term = below(rng, state["terms"])
+                if ledger.sizes[ledger.slots[term + 1]] == 1:
+                    try_move(ledger, archive, judge, term, False, math.inf)
+        rival = _next_candidate(ledger, proposer, heirlooms, step, schedule.plainness)
+        threshold, step = math.inf if imposed else _threshold(temperature, rng), step + 1
+        leaving = assess_candidate(ledger, judge, rival, threshold)
+        if leaving == REJECTED:
+            continue
+        moved = try_move(ledger, archive, judge, state["terms"] if imposed else leaving, True, threshold)
+        while moved and step >= heirlooms.imposed:
+            weakest, change = weakest_term(ledger, judge.ladder[TOP], judge.prices)
+            threshold = _threshold(temperature, rng)
+            moved = change < threshold + _DROP_MARGIN and try_move(ledger, archive, judge, weakest, False, threshold)

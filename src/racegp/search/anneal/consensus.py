@@ -1,12 +1,10 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """Turns several chains' models into one formula.
 
 On a small table chains end in different models that score alike, and their average predicts better than any one of
 them. So the average is taken as the truth, on the rows and on points between them, and one more chain imitates it.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,48 +12,70 @@ import numpy as np
 
 from racegp.evaluation.fitting import make_rows
 from racegp.evaluation.prediction import Predictor
-from racegp.search.anneal.arena import Arena
-from racegp.search.anneal.knobs import K
+from racegp.search.anneal.arena import Arena, Job, Run, best_of, pooled_features
+from racegp.search.anneal.crew import Crew
 from racegp.search.anneal.ledger import Find
-from racegp.search.anneal.line import Line
+from racegp.search.anneal.problem import Problem
 from racegp.search.anneal.sample import Sample
+from racegp.search.anneal.terrain import two_valued
+from racegp.search.task import Task
 from racegp.simd import Floats
+from racegp.trees.nodes import variable
+
+VOTING_TEMPERATURE = 20.0  # a model that scores this much worse has 1/e of the say
+LINE_SAY, MOST_LINE_SHARE = 0.3, 0.7
+FEWEST_POINTS = 512
+PULL, JITTER = 0.5, 0.2  # of a point: towards another row, and at random in spreads
+# The average is free of noise, so its imitator may have terms that the table alone could not vouch for.
+FIDELITY = 100.0
 
 
-def votes(finds: Sequence[Find], line: Line, evidence: float) -> Floats:
-    """Each model's share in the average, and last the line's, which is larger the less the others beat it by."""
-    scores = np.array([find.score for find in finds])
-    shares = np.exp((scores.min() - scores) / K.get("T", 20))
+def _votes(finds: Sequence[Find], problem: Problem) -> Floats:
+    """Each model's share in the average, and last the line's, which is larger the less the others gain per node."""
+    scores, prices = np.array([find.score for find in finds]), problem.arena.prices
+    shares = np.exp((scores.min() - scores) / VOTING_TEMPERATURE)
     shares /= shares.sum()
-    error = shares @ [find.error for find in finds] + 1e-14
+    ratio = min(1.0, (shares @ [find.error for find in finds] + prices.noise) / (problem.line.error + prices.noise))
     nodes = shares @ [sum(2 + 2 * len(feature) for feature in find.features) for find in finds]
-    lead = evidence * np.log(max(line.error, 1e-14) / error)
-    line_share = min(K.get("linemax", 0.7), min(error / max(line.error, 1e-14), 1) ** 2 * K.get("line", 0.3) * nodes / max(lead, 1.0))
+    line_share = min(MOST_LINE_SHARE, LINE_SAY * ratio**2 * nodes / max(-prices.evidence * math.log(ratio), 1.0))
     return np.append(shares * (1 - line_share), line_share)
 
 
 def _points_between(sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The rows, and others moved part of the way towards a random partner; with their weights."""
+    """The rows and moved copies of them, with their weights."""
     inputs, rows = sample.inputs, len(sample.inputs)
-    own = np.arange(max(int(K.get("points", 512)) - rows, rows // 2)) % rows
-    steps = K.get("jit", 0.5) * rng.random((len(own), 1)) * (inputs[rng.integers(rows, size=len(own))] - inputs[own])
-    steps += K.get("noise", 0.2) * rng.normal(size=steps.shape) * inputs.std(axis=0)
-    two_valued = ((inputs == sample.low) | (inputs == sample.high)).all(axis=0)
-    moved = np.clip(inputs[own] + np.where(two_valued, 0.0, steps), sample.low, sample.high)
+    own = np.arange(max(FEWEST_POINTS - rows, rows // 2)) % rows
+    steps = PULL * rng.random((len(own), 1)) * (inputs[rng.integers(rows, size=len(own))] - inputs[own])
+    steps += JITTER * rng.normal(size=steps.shape) * inputs.std(axis=0)
+    steps[:, two_valued(inputs, sample.low, sample.high)] = 0.0
+    moved = np.clip(inputs[own] + steps, sample.low, sample.high)
     return np.concatenate([inputs, moved]), np.append(sample.weights, sample.weights[own])
 
 
-def imitation_arena(arena: Arena, sample: Sample, finds: Sequence[Find], line: Line, shares: Floats, rng: np.random.Generator) -> Arena:
-    points, weights = _points_between(sample, rng)
-    opinions = np.array([*(Predictor(arena.model(find))(points) for find in finds), line.predict(points)])
-    error = float(shares @ [*(find.error for find in finds), line.error]) * arena.moments[1] ** 2
-    # One model that swings wildly at a point must not carry the average with it.
+def _robust_average(opinions: Floats, shares: Floats, reach: float) -> Floats:
+    """No opinion counts as further than `reach` from the median, so one that swings wildly does not carry the rest."""
     order = np.argsort(opinions, axis=0)
     middle = np.take_along_axis(order, (np.cumsum(shares[order], axis=0) >= 0.5).argmax(axis=0)[None], axis=0)
-    median, reach = np.take_along_axis(opinions, middle, axis=0), K.get("clip", 2) * np.sqrt(error)
-    truth = shares @ np.clip(opinions, median - reach, median + reach)
-    rows = make_rows(points, truth, weights)
-    imitation = replace(arena, ladder=[rows], exposure=np.zeros(len(truth)))
-    boost = max(1.0, K.get("boost", 100) / np.sqrt(arena.prices.evidence))
-    noise = error / max(imitation.moments[1] ** 2, 1e-6 * error) + arena.prices.noise
-    return replace(imitation, prices=arena.prices._replace(evidence=boost * arena.prices.evidence, noise=noise, columns=arena.prices.columns * K.get("colb", 1)))
+    median = np.take_along_axis(opinions, middle, axis=0)
+    return shares @ np.clip(opinions, median - reach, median + reach)
+
+
+def _imitation_arena(problem: Problem, finds: Sequence[Find], rng: np.random.Generator) -> Arena:
+    arena, shares, (points, weights) = problem.arena, _votes(finds, problem), _points_between(problem.sample, rng)
+    opinions = np.array([*(Predictor(arena.model(find))(points) for find in finds), problem.line.predict(points)])
+    error = float(shares @ [*(find.error for find in finds), problem.line.error]) * arena.moments[1] ** 2
+    truth = _robust_average(opinions, shares, 2 * math.sqrt(error))
+    imitation = replace(arena, ladder=[make_rows(points, truth, weights)], exposure=np.zeros(len(truth)))
+    evidence = max(arena.prices.evidence, FIDELITY * math.sqrt(arena.prices.evidence))
+    noise = error / max(imitation.moments[1] ** 2, 1e-6 * error)
+    return replace(imitation, prices=arena.prices._replace(evidence=evidence, noise=noise))
+
+
+def agree(crew: Crew, task: Task, problem: Problem, runs: Sequence[Run], budget: int) -> tuple[Arena, Find]:
+    """The model to return, and the arena whose rows it is fitted to."""
+    best = best_of(runs)
+    arena = _imitation_arena(problem, [run.best for run in runs], np.random.default_rng(task.seed))
+    offers = [*map(variable, problem.line.columns), *pooled_features(runs)]
+    job = Job(arena, int(0.4 * budget), arena.prices.evidence, 1.0, offers=offers)
+    imitations = crew.run([job._replace(start=best.features), job], 0.9)
+    return (problem.arena, best) if crew.stopped else (arena, best_of(imitations))

@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """Runs chains on threads, while the calling thread keeps the time limit, shows progress and listens for Ctrl-C."""
 
 from collections.abc import Sequence
@@ -8,7 +5,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
-from racegp.search.anneal.arena import Arena, Plan, Run
+from racegp.search.anneal.arena import Job, Run, run_chain
 from racegp.search.anneal.settings import SearchSettings
 from racegp.search.task import Pacer, Task
 from racegp.trees.randomness import random_state
@@ -33,13 +30,13 @@ class Crew:
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    def run(self, jobs: Sequence[tuple[Arena, Plan]], share: float) -> list[Run]:
+    def run(self, jobs: Sequence[Job], share: float) -> list[Run]:
         """Run chains that are this share of the search still to do. If time runs out, only the first is sure to run."""
         start, self._done = self._done, self._done + share * (1 - self._done)
         hurry = np.zeros(1)
         futures = [
-            self._threads.submit(arena.run, plan, random_state(self._seed, self._streams + number), hurry)
-            for number, (arena, plan) in enumerate(jobs, 1)
+            self._threads.submit(run_chain, job, random_state(self._seed, self._streams + number), hurry)
+            for number, job in enumerate(jobs, 1)
         ]
         self._streams += len(jobs)
         try:
@@ -57,4 +54,4 @@ class Crew:
         while hurry[0] < 1 and (pending := wait(futures, _POLL_SECONDS).not_done):
             # Hurrying starts late, so that a limit which is not reached changes nothing.
             hurry[0] = max(0.0, 2 * (self._pacer.time_spent - start) / (end - start) - 1)
-            self._pacer.finish_slice(1, end - (end - start) * len(pending) / len(futures))
+            self._pacer.report(end - (end - start) * len(pending) / len(futures))

@@ -1,7 +1,4 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
-"""How many independent rows a table is worth. Copies, batches and slow drifts all fool leave-one-out if rows are just counted."""
+"""How many independent rows a table is worth. Copies, batches and slow drifts all fool a plain leave-one-out."""
 
 from typing import NamedTuple
 
@@ -25,12 +22,10 @@ def _chance_repeats(sample: Sample) -> Floats:
     Equal rows are copies, and count once, unless the table often has equal inputs with different targets too: then its
     values are few, and equal rows arise by chance.
     """
-    counts = sample.weights / sample.weights.min()
-    if counts.max() > 1 and np.array_equal(sample.weights, np.rint(sample.weights)):
-        different_inputs = len(np.unique(input_hashes(sample)))
-        if different_inputs < 0.8 * len(counts) or len(counts) * 20 < counts.sum():
-            return counts
-    return np.ones(len(counts))
+    whole = np.array_equal(sample.weights, np.rint(sample.weights)) and 1 < sample.weights.max() < 2**53
+    if whole and len(np.unique(input_hashes(sample))) < 0.8 * len(sample.weights):
+        return sample.weights / np.gcd.reduce(sample.weights.astype(np.int64))
+    return np.ones(len(sample.weights))
 
 
 def _inflation_by_groups(residuals: Floats, groups: np.ndarray) -> float:
@@ -47,7 +42,7 @@ def _inflation_by_order(residuals: Floats) -> float:
 
 
 def weigh_evidence(sample: Sample, task: Task, residuals: Floats) -> Evidence:
-    """`residuals` are those of a model that does not overfit; what they share within a group or in time is not new evidence."""
+    """`residuals` are from a model that does not overfit. What they share in a group or in time is no new evidence."""
     repeats, weights = _chance_repeats(sample), sample.weights / sample.weights.max()
     rows = weights.sum() ** 2 / (weights**2 / repeats).sum()
     weighted, inflation = weights * residuals, 1.0

@@ -1,9 +1,8 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """What can be said of one feature from its tree alone: its normal form, its constants, its range and its cost."""
 
 import math
+
+import numpy as np
 
 from racegp.jit import inline, kernel
 from racegp.native import jump_table
@@ -14,8 +13,8 @@ from racegp.trees.operators import ARITY, BY_CODE, CODES, CONSTANT, VARIABLE
 
 FEATURE_NODES = 24
 FEATURE_CONSTANTS = 12
-ADD, SUB, MUL, DIV, POW, SQUARE, SQRT, LOG, EXP, ABS = (
-    CODES[name] for name in ("add", "sub", "mul", "div", "pow", "square", "sqrt", "log", "exp", "abs")
+ADD, SUB, MUL, DIV, POW, SQUARE, SQRT, LOG, EXP, ABS, SIN, COS = (
+    CODES[name] for name in ("add", "sub", "mul", "div", "pow", "square", "sqrt", "log", "exp", "abs", "sin", "cos")
 )
 
 operator_bounds = jump_table({code: inline(operator.bounds) for code, operator in BY_CODE.items()})
@@ -62,6 +61,10 @@ def normalise(tree: Tree) -> None:
         elif op == EXP and abs(right["shift"]) < 20:
             node["scale"] *= math.exp(right["shift"])
             right["shift"] = 0.0
+        elif (op == SIN or op == COS) and abs(right["shift"]) > math.pi / 2:  # noqa: SIM109
+            half_turns = np.rint(right["shift"] / math.pi)
+            right["shift"] -= half_turns * math.pi
+            node["scale"] *= 1 - 2 * (half_turns % 2)
     root = tree[len(tree) - 1]
     root["scale"], root["shift"] = 1.0, 0.0
 

@@ -1,24 +1,22 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
-"""Settings and first guesses for tables that an exact formula may lie behind."""
+"""The search for an exact formula, once a fit is close enough to hint at one."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
 from racegp.evaluation.columns import make_weights
-from racegp.search.anneal.arena import Arena
-from racegp.search.anneal.features import FEATURE_NODES
-from racegp.search.anneal.knobs import K
+from racegp.search.anneal.arena import Arena, Job, best_of
+from racegp.search.anneal.crew import Crew
+from racegp.search.anneal.features import FEATURE_NODES, find_constants
+from racegp.search.anneal.guesses import PEELS, is_usable, power_laws, simple_terms, unpeel
 from racegp.search.anneal.ledger import Find
-from racegp.search.anneal.sample import Sample
+from racegp.search.anneal.problem import Problem
 from racegp.simd import Floats
-from racegp.trees.nodes import Tree, combine, constant, variable
-from racegp.trees.operators import CODES
 
+LAW_EVALUATIONS = 300_000
+HUNTS = 20
+_EXACT, _MOST_NUMBERS = 1e-9, 6
 _FLOORS = (0.02, 0.1, 0.5)  # the noise at zero, as a share of that at a typical value
 _CLEARLY_LIKELIER = 15.0
 
@@ -34,94 +32,55 @@ def _precisions(residuals: Floats, predictions: Floats) -> Floats:
     return choices[int(np.argmin(deviances))]
 
 
-def law_arena(arena: Arena, residuals: Floats, origin: float) -> Arena:
-    """The less noise there is, the more digits a constant takes to state, so the more it costs; wildness matters less."""
-    top = arena.ladder[-1]
-    precisions = _precisions(residuals, top.target[: top.real] - residuals + origin)
+def _law_arena(problem: Problem, best: Find) -> Arena:
+    """With little noise a constant takes many digits to state, so it costs more; and a law may well be wild."""
+    arena, residuals = problem.arena, problem.residuals(best)
+    values = arena.ladder[-1].target[: len(residuals)] + problem.origin
+    precisions = np.ones(len(values)) if problem.log_target else _precisions(residuals, values - residuals)
     ladder = [
         rows._replace(weights=make_weights(rows.real, rows.weights.shares[: rows.real] * precisions[: rows.real]))
         for rows in arena.ladder
     ]
-    evidence = min(arena.prices.evidence, K.get("lev", 2.2) * arena.prices.evidence**0.5)
-    prices = arena.prices._replace(evidence=evidence, constant=K.get("lconst", 4.0), caution=K.get("lcaution", 0.1), feature=K.get("lfeat", 3.0))
+    evidence = min(arena.prices.evidence, 2.2 * math.sqrt(arena.prices.evidence))
+    prices = arena.prices._replace(evidence=evidence, feature=3.0, constant=4.0, caution=0.1)
     return replace(arena, ladder=ladder, prices=prices)
 
 
-def _factor(column: int, exponent: float, exact: bool) -> Tree:
-    if not exact:
-        return combine("pow", variable(column), constant(exponent))
-    whole, half = divmod(round(2 * exponent), 2)
-    parts = [variable(column)] * (whole % 2) + [combine("square", variable(column))] * (whole // 2)
-    return _product(parts + [combine("sqrt", variable(column))] * half)
-
-
-def _product(factors: Sequence[Tree]) -> Tree:
-    if len(factors) < 2:
-        return factors[0] if factors else constant(1.0)
-    return combine("mul", _product(factors[:-1]), factors[-1])
-
-
-def power_laws(sample: Sample, operators: Sequence[str]) -> list[Tree]:
-    """Products of powers of the positive inputs, from a regression on logarithms: as fitted, and rounded to halves."""
-    columns, target = np.flatnonzero(sample.low > 0), sample.target[:1000]
-    if not 0 < len(columns) < min(len(target), 100) or target.min() * target.max() <= 0:
-        return []
-    logs = np.log(sample.inputs[:1000, columns])
-    exponents = np.linalg.lstsq(logs - logs.mean(axis=0), np.log(abs(target)))[0]
-    guesses = []
-    for exact, least in ((True, 0.25), (False, 0.03)):
-        powers = [(int(column), power) for column, power in zip(columns, exponents, strict=True) if least < abs(power) < 8]
-        above = _product([_factor(column, power, exact) for column, power in powers if power > 0])
-        below = [_factor(column, -power, exact) for column, power in powers if power < 0]
-        guesses.append(combine("div", above, _product(below)) if below else above)
-    return [guess for guess in guesses if is_usable(guess, operators)]
-
-
-def is_usable(feature: Tree, operators: Sequence[str]) -> bool:
-    allowed = [CODES[name] for name in ("constant", "variable", *operators)]
-    return len(feature) <= FEATURE_NODES and bool(np.isin(feature["op"], allowed).all())
-
-
-def _reciprocal(tree: Tree) -> Tree:
-    return combine("div", constant(1.0), tree)
-
-
-# A law is often a sum inside a root or a reciprocal. No part of that sum fits the target, but each fits its power.
-PEELS = {
-    2: lambda inside: combine("sqrt", inside),
-    -1: _reciprocal,
-    -2: lambda inside: _reciprocal(combine("sqrt", inside)),
-}
-
-
-def peeled_arena(arena: Arena, origin: float, power: int) -> Arena:
-    """For a power of a positive target, weighted so that an error counts about as it would on the target itself."""
-    ladder, unit = [], arena.moments[0] + origin
-    for rows in arena.ladder:
-        target = (rows.target + origin) / unit
-        weights = rows.weights.shares * target ** (2.0 - 2 * power)
-        ladder.append(rows._replace(target=target**power, weights=make_weights(rows.real, weights[: rows.real])))
-    return strict(replace(arena, ladder=ladder))
-
-
-def strict(arena: Arena) -> Arena:
+def _strict(arena: Arena) -> Arena:
     """With constants so dear that a chain cannot use them to bend a wrong form into a fair fit."""
     return replace(arena, prices=arena.prices._replace(constant=4 * arena.prices.constant))
 
 
-def simple_terms(arena: Arena) -> list[Tree]:
-    """The likeliest inputs, their squares and their reciprocals."""
-    inputs = [variable(column) for column in np.argsort(-arena.relevance)[:8]]
-    terms = [*inputs, *(combine("square", term) for term in inputs), *map(_reciprocal, inputs)]
-    return [term for term in terms if is_usable(term, arena.operators)]
+def _peeled(arena: Arena, origin: float, power: int) -> Arena:
+    """For a power of a positive target, weighted so that an error counts about as it would on the target itself."""
+    ladder, unit = [], arena.moments[0] + origin
+    for rows in arena.ladder:
+        target = np.maximum((rows.target + origin) / unit, 1e-12)
+        weights = rows.weights.shares * target ** (2.0 - 2 * power)
+        ladder.append(rows._replace(target=target**power, weights=make_weights(rows.real, weights[: rows.real])))
+    return _strict(replace(arena, ladder=ladder))
 
 
-def unpeel(find: Find, arena: Arena, power: int) -> Tree:
-    """One feature for the target itself, from a model of its power."""
-    intercept, *slopes = arena.model(find).coefficients
-    terms = [feature.copy() for feature in find.features]
-    for term, slope in zip(terms, slopes, strict=True):
-        term[-1]["scale"] = slope
-    inside = reduce(lambda total, term: combine("add", total, term), terms)
-    inside[-1]["shift"] = intercept
-    return PEELS[power](inside)
+def seek_law(crew: Crew, problem: Problem, best: Find, budget: int) -> tuple[Arena, Find] | None:
+    """A formula that is exact, or short and about as accurate as `best`; with the arena in which it was judged."""
+    arena, evaluations = _law_arena(problem, best), int(0.8 * budget / HUNTS)
+    full, positive = arena.prices.evidence, problem.sample.target.min() > 0 and not problem.log_target
+    peeled = {power: _peeled(arena, problem.origin, power) for power in PEELS if positive}
+    guesses = [] if problem.log_target else power_laws(problem.sample, arena.operators)
+    jobs = [Job(other, evaluations, full, 1.0, 1.0, simple_terms(arena)) for other in peeled.values()]
+    for number in range(HUNTS - len(peeled)):
+        hunt = Job(_strict(arena) if number % 2 else arena, evaluations, 4.0 * (1 + number % 3), 3.0, 0.9)
+        jobs.append(hunt._replace(offers=guesses) if number < 2 else hunt)
+    runs = crew.run(jobs, 0.45)
+    if crew.interruption or len(runs) < len(jobs):
+        return None
+    insides = [(run.best, other, power) for run, (power, other) in zip(runs, peeled.items(), strict=False)]
+    unpeeled = [unpeel(*inside) for inside in insides if inside[0].features]
+    hunts = sorted(runs[len(peeled) :], key=lambda run: run.best.score)
+    starts = [best.features, *(run.best.features for run in hunts[:2])]
+    starts += [[guess] for guess in unpeeled if is_usable(guess, arena.operators)]
+    polished = crew.run([Job(arena, evaluations * 3 // 4, 0.3 * full, 3.0, 0.7, start) for start in starts], 0.25)
+    law = best_of(hunts + polished)
+    places = np.zeros(2 * FEATURE_NODES, np.int64)
+    numbers = sum(1 + find_constants(feature, places) for feature in law.features)
+    return (arena, law) if law.error < _EXACT or (numbers <= _MOST_NUMBERS and law.error < 3 * best.error) else None

@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """The model's features, what each is charged, and the best models seen at each level of cost."""
 
 import math
@@ -25,7 +22,6 @@ _STATE = np.dtype(
         ("columns", "i8"),  # inputs in use
         ("evaluations", "i8"),
         ("cases", "i8"),
-        ("accepted", "i8"),
         ("evidence", "f8"),  # how many rows the error counts for at this stage of the search
         ("ridge", "f8"),
         ("error", "f8"),  # leave-one-out
@@ -98,7 +94,7 @@ def _exchange_uses(ledger: Ledger, leaving: int, adding: bool, step: int) -> Non
 
 @inline
 def columns_after(ledger: Ledger, leaving: int, adding: bool) -> int:
-    """How many inputs a move would leave in use. A move drops the term `leaving`, if there is one, and may add the candidate."""
+    """How many inputs a move would leave in use. It drops the term `leaving`, if any, and may add the candidate."""
     _exchange_uses(ledger, leaving, adding, 1)
     columns = ledger.state[0]["columns"]
     _exchange_uses(ledger, leaving, adding, -1)

@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """The straight line: a yardstick for the search, and the model that it falls back towards."""
 
 from typing import NamedTuple
@@ -10,7 +7,7 @@ import numpy as np
 from racegp.simd import Floats
 
 _RIDGES = np.logspace(-4, 1, 11)
-_MOST_ROWS, _MOST_COLUMNS = 4096, 30
+_MOST_COLUMNS = 30
 
 
 class Line(NamedTuple):
@@ -36,7 +33,6 @@ def _standardised(table: Floats, shares: Floats) -> tuple[Floats, Floats, Floats
 
 def relevance(inputs: Floats, target: Floats) -> Floats:
     """The chance with which to propose each column: half is even, and half follows its link with the target."""
-    inputs, target = inputs[:_MOST_ROWS], target[:_MOST_ROWS]
     shares = np.full(len(target), 1 / len(target))
     columns, goal = _standardised(inputs, shares)[0], _standardised(target[:, None], shares)[0][:, 0]
     bends, sizes = _standardised(columns**2, shares)[0], _standardised(goal[:, None] ** 2, shares)[0][:, 0]
@@ -44,12 +40,9 @@ def relevance(inputs: Floats, target: Floats) -> Floats:
     return 0.5 / len(links) + 0.5 * (links + 1e-9) / (links + 1e-9).sum()
 
 
-def fit_line(inputs: Floats, target: Floats, weights: Floats) -> Line:
+def fit_line(inputs: Floats, target: Floats, weights: Floats, chances: Floats) -> Line:
     """Ridge regression on the most relevant columns, its strength chosen by leave-one-out."""
-    inputs, target, shares = inputs[:_MOST_ROWS], target[:_MOST_ROWS], weights[:_MOST_ROWS] / weights[:_MOST_ROWS].sum()
-    columns = np.arange(inputs.shape[1])
-    if len(columns) > _MOST_COLUMNS:
-        columns = np.argsort(-relevance(inputs, target))[:_MOST_COLUMNS]
+    shares, columns = weights / weights.sum(), np.argsort(-chances, kind="stable")[:_MOST_COLUMNS]
     design, means, scales = _standardised(inputs[:, columns], shares)
     goal = (target - shares @ target) * np.sqrt(shares)
     strengths, directions = np.linalg.eigh(design.T @ design)

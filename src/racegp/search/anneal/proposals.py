@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """Proposes a feature: a new one, or a changed copy of one of the model's.
 
 A plain proposal takes its operands as they are, which is how laws are written. Any other first scales and shifts them
@@ -27,6 +24,10 @@ from racegp.trees.randomness import Random, below, normal, uniform
 _POPULARITY = {"mul": 5, "add": 2, "div": 3}
 _EXPONENTS = np.array([-2.0, -1.5, -0.5, 0.3, 1.5, 2.5, 3.0, 3.0, 4.0])
 _OPERAND, _OTHER, _JOINED = range(3)
+_NEW = 0.15  # the share of proposals that have no parent
+_FAMILIAR = 0.5  # the share of new leaves that reuse one of the model's inputs
+# What is done to a subtree, as cumulative shares. The rest are replaced by a new subtree.
+_SHAKE, _RENAME, _HOIST, _RECAST, _WRAP = 0.2, 0.29, 0.41, 0.49, 0.88
 
 
 class Proposer(NamedTuple):
@@ -47,7 +48,9 @@ class Stock(NamedTuple):
     slots: Integers
 
 
-def make_proposer(operators: Sequence[str], relevance: Floats, rng: Random, terrain: Terrain, stack: Floats) -> Proposer:
+def make_proposer(
+    operators: Sequence[str], relevance: Floats, rng: Random, terrain: Terrain, stack: Floats
+) -> Proposer:
     # A scale can be negative, so subtraction adds nothing to addition.
     names = [name for name in operators if name != "sub" or "add" not in operators]
     symbols = np.array([CODES[name] for name in names for _ in range(_POPULARITY.get(name, 1))])
@@ -70,9 +73,9 @@ def _random_feature(stock: Stock, rng: Random) -> Tree:
 
 
 @kernel
-def _random_column(proposer: Proposer, stock: Stock, k) -> int:
+def _random_column(proposer: Proposer, stock: Stock) -> int:
     """One that the model already uses, or one drawn by relevance."""
-    if len(stock.slots) and uniform(proposer.rng) < k.known:
+    if len(stock.slots) and uniform(proposer.rng) < _FAMILIAR:
         tree = _random_feature(stock, proposer.rng)
         while True:
             node = tree[below(proposer.rng, len(tree))]
@@ -128,14 +131,14 @@ def _prepare_operand(tree: Tree, op: int, plain: bool, proposer: Proposer) -> No
 
 
 @kernel
-def _random_operand(proposer: Proposer, stock: Stock, out: Tree, k) -> int:
+def _random_operand(proposer: Proposer, stock: Stock, out: Tree) -> int:
     """Write an input, or now and then part of one of the model's features."""
     if len(stock.slots) and uniform(proposer.rng) < 0.25:
         tree = _random_feature(stock, proposer.rng)
         part = tree if uniform(proposer.rng) < 0.4 else subtree(tree, _random_point(tree, proposer.rng))
         copy_into(out, part)
         return len(part)
-    set_node(out[0], VARIABLE, _random_column(proposer, stock, k), 1.0, 0.0)
+    set_node(out[0], VARIABLE, _random_column(proposer, stock), 1.0, 0.0)
     return 1
 
 
@@ -145,7 +148,7 @@ def _random_symbol(proposer: Proposer) -> int:
 
 
 @kernel
-def _wrap(size: int, op: int, plain: bool, proposer: Proposer, stock: Stock, k) -> int:
+def _wrap(size: int, op: int, plain: bool, proposer: Proposer, stock: Stock) -> int:
     """Apply an operator to the operand in the scratch parts, finding another if it takes two. Return the new size."""
     rng, parts = proposer.rng, proposer.parts
     first, last = parts[_OPERAND][:size], parts[_OTHER][:0]
@@ -158,7 +161,7 @@ def _wrap(size: int, op: int, plain: bool, proposer: Proposer, stock: Stock, k) 
         last = parts[_OTHER][:1]
         set_node(last[0], CONSTANT, 0, 0.0, _EXPONENTS[below(rng, len(_EXPONENTS))])
     else:
-        last = parts[_OTHER][: _random_operand(proposer, stock, parts[_OTHER], k)]
+        last = parts[_OTHER][: _random_operand(proposer, stock, parts[_OTHER])]
         if op == ADD or op == SUB:  # noqa: SIM109
             ratio = _moments(first, proposer, proposer.samples[1])[1] / _moments(last, proposer, proposer.samples[1])[1]
             _rescale(last[len(last) - 1], _sign(rng) if plain and 0.25 < ratio < 4 else 0.4 * normal(rng) * ratio, 0.0)
@@ -181,10 +184,10 @@ def _wrap(size: int, op: int, plain: bool, proposer: Proposer, stock: Stock, k) 
 
 
 @kernel
-def _grow(wraps: int, plain: bool, proposer: Proposer, stock: Stock, k) -> int:
-    size = _random_operand(proposer, stock, proposer.parts[_OPERAND], k)
+def _grow(wraps: int, plain: bool, proposer: Proposer, stock: Stock) -> int:
+    size = _random_operand(proposer, stock, proposer.parts[_OPERAND])
     for _ in range(wraps):
-        size = _wrap(size, _random_symbol(proposer), plain or uniform(proposer.rng) < 0.2, proposer, stock, k)
+        size = _wrap(size, _random_symbol(proposer), plain or uniform(proposer.rng) < 0.2, proposer, stock)
     return size
 
 
@@ -218,46 +221,46 @@ def _shake(tree: Tree, proposer: Proposer) -> None:
 
 
 @kernel
-def _vary(old: Tree, plain: bool, proposer: Proposer, stock: Stock, k) -> tuple[int, bool]:
+def _vary(old: Tree, plain: bool, proposer: Proposer, stock: Stock) -> tuple[int, bool]:
     """Leave a subtree's replacement in the scratch parts. Return its size, and whether it should imitate the old."""
     rng, new, root = proposer.rng, proposer.parts[_OPERAND], len(old) - 1
-    choice = uniform(rng) * (k.pwrap + k.preplace + k.phoist + k.pop + k.pvar + k.pshift)
+    choice = uniform(rng)
     copy_into(new, old)
-    if choice < k.pshift:
+    if choice < _SHAKE:
         _shake(new[: len(old)], proposer)
         return len(old), False
-    choice -= k.pshift
-    if choice < k.pvar:
-        new[0]["op"], new[0]["column"] = VARIABLE, _random_column(proposer, stock, k)
+    if choice < _RENAME:
+        new[0]["op"], new[0]["column"] = VARIABLE, _random_column(proposer, stock)
         new[0]["scale"] = new[0]["scale"] or 1.0
         return len(old), not plain and root == 0
-    choice -= k.pvar
-    if choice < k.phoist + k.pop and root > 0:
+    if choice < _RECAST and root > 0:
         child = first_child(old, root) if uniform(rng) < 0.5 else root - 1
         if old[child]["op"] == CONSTANT:
             child = first_child(old, root) + root - 1 - child
         size = len(subtree(old, child))
         copy_into(new, subtree(old, child))
-        if plain and uniform(rng) < 0.5:
-            new[size - 1]["scale"], new[size - 1]["shift"] = 1.0, 0.0
-        if choice >= k.phoist:
-            size = _wrap(size, _random_symbol(proposer), plain or uniform(rng) < 0.3, proposer, stock, k)
+        if plain and uniform(rng) < 0.7:
+            new[size - 1]["shift"] = 0.0
+            if uniform(rng) < 0.5:
+                new[size - 1]["scale"] = 1.0
+        if choice >= _HOIST:
+            size = _wrap(size, _random_symbol(proposer), plain or uniform(rng) < 0.3, proposer, stock)
         return size, not plain
-    if choice < k.phoist + k.pop + k.pwrap:
-        size = _wrap(len(old), _random_symbol(proposer), plain, proposer, stock, k)
+    if choice < _WRAP:
+        size = _wrap(len(old), _random_symbol(proposer), plain, proposer, stock)
         if uniform(rng) < 0.15:
-            size = _wrap(size, _random_symbol(proposer), plain, proposer, stock, k)
+            size = _wrap(size, _random_symbol(proposer), plain, proposer, stock)
         return size, not plain
-    return _grow(below(rng, 3), plain, proposer, stock, k), not plain
+    return _grow(below(rng, 3), plain, proposer, stock), not plain
 
 
 @kernel
-def propose(proposer: Proposer, stock: Stock, plainness: float, out: Tree, k) -> tuple[int, int]:
-    """Write a feature. Return its size, or 0 if it is too large, and the term that it came from, or the next free one."""
+def propose(proposer: Proposer, stock: Stock, plainness: float, out: Tree) -> tuple[int, int]:
+    """Write a feature. Return its size (0: too large) and its parent term, or the next free one if it has none."""
     rng, terms = proposer.rng, len(stock.slots)
     plain = uniform(rng) < plainness
-    if terms == 0 or uniform(rng) < k.pnew:
-        size = _grow(below(rng, 4), plain, proposer, stock, k)
+    if terms == 0 or uniform(rng) < _NEW:
+        size = _grow(below(rng, 4), plain, proposer, stock)
         if size > len(out):
             return 0, terms
         copy_into(out, proposer.parts[_OPERAND][:size])
@@ -266,7 +269,7 @@ def propose(proposer: Proposer, stock: Stock, plainness: float, out: Tree, k) ->
     parent = stock.trees[stock.slots[term]][: stock.sizes[stock.slots[term]]]
     point = len(parent) - 1 if uniform(rng) < 0.15 else _random_point(parent, rng)
     old = subtree(parent, point)
-    size, imitates = _vary(old, plain, proposer, stock, k)
+    size, imitates = _vary(old, plain, proposer, stock)
     new = proposer.parts[_OPERAND][:size]
     if imitates and point < len(parent) - 1:
         _imitate(new, old, proposer)

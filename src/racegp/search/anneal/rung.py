@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """A ridge regression of the target on the model's features, over one sample of rows.
 
 Columns live in numbered slots, centred and of unit length. With the inverse of their Gram matrix at hand, the error
@@ -27,7 +24,6 @@ MAX_FEATURES = ROW_BLOCK - 1
 # The slots: features and one candidate, then these.
 TARGET, RESIDUAL, TRIAL_RESIDUAL, RAW, EXPOSURE, DERIVATIVES = range(ROW_BLOCK, ROW_BLOCK + 6)
 SLOTS = DERIVATIVES + FEATURE_CONSTANTS
-LEAST_ERROR = 1e-11  # as a share of the target's variance; below it, differences are rounding
 _LEAST_VARIATION = 1e-6  # of its size; a feature that varies less would lose its digits to a cancelling intercept
 
 _FIT = np.dtype(
@@ -116,7 +112,7 @@ def screen(rung: Rung, slots: Integers, slot: int, ridge: float, bench: Bench, e
 
 @kernel
 def regress(rung: Rung, slots: Integers, ridges: Floats, solver: Solver) -> float:
-    """Leave the coefficients of these slots in `solver.solution`. Return the error, or infinity if they are collinear."""
+    """Leave these slots' coefficients in `solver.solution`. Return the error: infinite if they are collinear."""
     gram, count = rung.fit[0]["gram"], len(slots)
     for row in range(count):
         for column in range(row, count):

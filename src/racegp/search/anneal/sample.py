@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """The rows that the search works on: distinct, in an order that depends only on their values and the seed.
 
 From a large table they are a priority sample (Duffield, Lund and Thorup, 2007). Rows with an extreme target or input,
@@ -90,6 +87,7 @@ def draw_sample(task: Task, most_rows: int | None) -> Sample:
     importance += _survey(task.target[:, None], hashes)[2]
     importance *= 0.0 if most_rows is None else 0.25
     importance += 1.0
+    np.round(importance, 1, out=importance)  # its last digits depend on the order of the rows
     priorities = hashes / importance  # equal rows have equal priorities
     priorities *= 2.0**-64
     cut = np.partition(priorities, most_rows)[most_rows] if most_rows and rows > most_rows else math.inf
@@ -100,10 +98,29 @@ def draw_sample(task: Task, most_rows: int | None) -> Sample:
     offsets = np.where(np.minimum(abs(low), abs(high)) > _FAR_FROM_ZERO * (high - low), low, 0.0)
     kept = np.append(kept, cut if len(drawn) < rows else math.inf)
     inputs = task.inputs[origins] - offsets
-    return Sample(inputs, task.target[origins], weights, origins, importance[origins], kept, low - offsets, high - offsets, offsets)
+    return Sample(
+        inputs,
+        task.target[origins],
+        weights,
+        origins,
+        importance[origins],
+        kept,
+        low - offsets,
+        high - offsets,
+        offsets,
+    )
 
 
 def input_hashes(sample: Sample) -> NDArray[np.uint64]:
     hashes = np.zeros(len(sample.target), np.uint64)
     _survey(sample.inputs, hashes)
     return hashes
+
+
+def rows_left_out(task: Task, whole: Sample, kept: Sample) -> Integers:
+    """The table's rows that equal one which `whole` has and `kept` lacks."""
+    rows = [np.zeros(0, np.int64)]
+    for origin in np.setdiff1d(whole.origins, kept.origins, assume_unique=True):
+        alike = np.flatnonzero(task.target == task.target[origin])
+        rows.append(alike[(task.inputs[alike] == task.inputs[origin]).all(axis=1)])
+    return np.sort(np.concatenate(rows))

@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """Rounds a formula's constants as far as the fit allows, letting those not yet rounded make up for those that are."""
 
 import math
@@ -11,6 +8,7 @@ from racegp.simd import Floats
 
 # How much the mean squared change in the predictions may be, in units of one coefficient's sampling variance.
 _FOR_FEWER_DIGITS, _FOR_A_ROUND_NUMBER = 0.03, 9.0
+LAWLIKE = 5e-3  # a fit that leaves less of the variance than this may be an exact formula
 
 
 def _roundest(value: float, variance: float, lawlike: bool, may_vanish: bool) -> float:
@@ -39,7 +37,10 @@ def snap(values: Floats, products: Floats, sampling_variance: float, lawlike: bo
     order = np.roll(np.arange(len(values)), int(lawlike and count > last))[::-1]
     scales = np.sqrt(np.diag(products))[order]
     scales[scales == 0] = 1.0
-    factor = np.linalg.cholesky(products[np.ix_(order, order)] / np.outer(scales, scales) + 1e-12 * np.eye(len(order))).T * scales
+    factor = (
+        np.linalg.cholesky(products[np.ix_(order, order)] / np.outer(scales, scales) + 1e-12 * np.eye(len(order))).T
+        * scales
+    )
     snapped, changes = values.copy(), np.zeros(len(values))
     for place in range(last, -1, -1):
         index, pivot = order[place], float(factor[place, place])

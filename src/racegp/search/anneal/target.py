@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """Judgements about the target: which of its values are slips, and whether its logarithm is worth trying."""
 
 import numpy as np
@@ -15,7 +12,7 @@ _EXTREME_INPUT = 6.0  # spreads
 
 
 def find_slips(sample: Sample, values: Floats) -> Integers:
-    """The few rows whose `values` lie far beyond the tail of all the others, with nothing in their inputs to explain it.
+    """The few rows whose `values` lie far beyond the tail of the others, with nothing in their inputs to explain it.
 
     The tail is taken to be a power law, with Hill's estimate of its index, so a truly heavy tail keeps its extremes.
     """

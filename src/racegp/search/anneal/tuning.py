@@ -1,6 +1,3 @@
-# mypy: ignore-errors
-# ruff: noqa
-# fmt: off
 """Tunes a feature's inner constants by Levenberg-Marquardt, with every linear coefficient refitted as they move.
 
 A step is itself a regression: on the other features, the feature, and its derivative by each constant. Derivatives
@@ -19,7 +16,8 @@ from racegp.search.anneal.rung import DERIVATIVES, RAW, Bench, Rung, admit_colum
 from racegp.simd import LANES, Floats, Integers, load, store
 from racegp.trees.nodes import Tree
 
-_NUDGE = 1e-6
+NUDGE = 1e-6  # the relative change in a constant that gives its derivative
+_MOST_STEPS = 6
 
 
 class Tuner(NamedTuple):
@@ -31,7 +29,6 @@ class Goal(NamedTuple):
     error: float  # give up on a feature that does not look like getting below this
     precision: float  # stop when a step gains less than this share of the error
     noise: float  # added to the error for that purpose
-    steps: int
 
 
 def make_tuner() -> Tuner:
@@ -41,7 +38,7 @@ def make_tuner() -> Tuner:
 @inline
 def _place_derivative(rung: Rung, tree: Tree, place: int, slot: int, others: Integers, stack: Floats) -> None:
     value, column = get_constant(tree, place), rung.columns[slot]
-    set_constant(tree, place, value * (1 + _NUDGE))
+    set_constant(tree, place, value * (1 + NUDGE))
     evaluate(tree, rung.rows.inputs, 0, len(column), stack, column)
     set_constant(tree, place, value)
     for row in range(0, len(column), LANES):
@@ -50,7 +47,9 @@ def _place_derivative(rung: Rung, tree: Tree, place: int, slot: int, others: Int
 
 
 @kernel
-def tune(rung: Rung, tree: Tree, slots: Integers, terms: int, ridges: Floats, goal: Goal, bench: Bench, tuner: Tuner) -> int:
+def tune(
+    rung: Rung, tree: Tree, slots: Integers, terms: int, ridges: Floats, goal: Goal, bench: Bench, tuner: Tuner
+) -> int:
     """Improve `tree`, whose column is in place, and leave its new column there. Return the evaluations made.
 
     `slots` holds the target, then `terms` features with this one last, and has room for the derivatives.
@@ -59,11 +58,13 @@ def tune(rung: Rung, tree: Tree, slots: Integers, terms: int, ridges: Floats, go
     count, slot = find_constants(tree, places), slots[terms]
     error = regress(rung, slots[1 : terms + 1], ridges, bench.solver)
     damping, evaluations, moved = 1e-3, 0, True
-    for _ in range(goal.steps):
+    for _ in range(_MOST_STEPS):
         for index in range(count):
             if moved:
                 values[index], slots[terms + 1 + index] = get_constant(tree, places[index]), DERIVATIVES + index
-                _place_derivative(rung, tree, places[index], DERIVATIVES + index, slots[: terms + 1 + index], bench.stack)
+                _place_derivative(
+                    rung, tree, places[index], DERIVATIVES + index, slots[: terms + 1 + index], bench.stack
+                )
                 evaluations += 1
             ridges[DERIVATIVES + index] = damping
         hoped = regress(rung, slots[1 : terms + 1 + count], ridges, bench.solver)
@@ -72,7 +73,7 @@ def tune(rung: Rung, tree: Tree, slots: Integers, terms: int, ridges: Floats, go
         strength = solution[terms - 1] / spreads[slot]
         for index in range(count):
             spread = spreads[DERIVATIVES + index]
-            step = _NUDGE * solution[terms + index] / spread / strength if spread > 0 else 0.0
+            step = NUDGE * solution[terms + index] / spread / strength if spread > 0 else 0.0
             set_constant(tree, places[index], values[index] * (1 + step))
         evaluations += 1
         reached = math.inf
