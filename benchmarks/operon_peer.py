@@ -6,9 +6,8 @@ import numpy as np
 import sympy
 from pyoperon.sklearn import SymbolicRegressor
 
+from benchmarks.tables import sympy_nodes
 
-def sympy_nodes(expression):
-    return sum(1 for _ in sympy.preorder_traversal(expression))
 
 
 def run_operon(train_x, train_y, test_x, seed):

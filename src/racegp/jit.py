@@ -6,11 +6,12 @@ import tempfile
 from collections.abc import Callable
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import caching, extending, types
+from numba.core import caching, codegen, compiler, extending, types
 from numba.core.registry import CPUDispatcher
 
 from racegp.sources import source_digest
@@ -93,6 +94,28 @@ class _Entry(CPUDispatcher):
             return super().compile(signature)
 
 
+class _Unbuilt(codegen.JITCodeLibrary):
+    """Code that is only ever linked into a caller. numba would optimise and emit it again at every level of call."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _CalleeCompiler(compiler.Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _Unbuilt(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
 class _Callee(CPUDispatcher):
     """A kernel as other kernels call it: compiled once for all constant arguments, with no Python wrapper."""
 
@@ -120,7 +143,8 @@ class _Kernel:
 
     @cached_property
     def _callee(self) -> _Callee:
-        return _Callee(self.py_func, targetoptions=self.targetoptions | {"no_cpython_wrapper": True})
+        options = self.targetoptions | {"no_cpython_wrapper": True}
+        return _Callee(self.py_func, targetoptions=options, pipeline_class=_CalleeCompiler)
 
     @property
     def _numba_type_(self) -> types.Dispatcher:

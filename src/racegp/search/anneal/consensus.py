@@ -22,7 +22,8 @@ from racegp.search.task import Task
 from racegp.simd import Floats
 from racegp.trees.nodes import variable
 
-VOTING_TEMPERATURE = 20.0  # a model that scores this much worse has 1/e of the say
+# A model that scores this much worse has 1/e of the say. Rows are seldom as independent as the score takes them to be.
+VOTING_TEMPERATURE, VOTING_PER_ROW = 15.0, 0.1
 LINE_SAY, MOST_LINE_SHARE = 0.3, 0.7
 FEWEST_POINTS = 512
 PULL, JITTER = 0.5, 0.2  # of a point: towards another row, and at random in spreads
@@ -33,7 +34,7 @@ FIDELITY = 100.0
 def _votes(finds: Sequence[Find], problem: Problem) -> Floats:
     """Each model's share in the average, and last the line's, which is larger the less the others gain per node."""
     scores, prices = np.array([find.score for find in finds]), problem.arena.prices
-    shares = np.exp((scores.min() - scores) / VOTING_TEMPERATURE)
+    shares = np.exp((scores.min() - scores) / (VOTING_TEMPERATURE + VOTING_PER_ROW * prices.evidence))
     shares /= shares.sum()
     ratio = min(1.0, (shares @ [find.error for find in finds] + prices.noise) / (problem.line.error + prices.noise))
     nodes = shares @ [sum(2 + 2 * len(feature) for feature in find.features) for find in finds]
@@ -65,6 +66,9 @@ def _imitation_arena(problem: Problem, finds: Sequence[Find], rng: np.random.Gen
     opinions = np.array([*(Predictor(arena.model(find))(points) for find in finds), problem.line.predict(points)])
     error = float(shares @ [*(find.error for find in finds), problem.line.error]) * arena.moments[1] ** 2
     truth = _robust_average(opinions, shares, 2 * math.sqrt(error))
+    # Where the models disagree by more than the line errs, none of them knows, and the line is the better guess.
+    discord = shares[:-1] @ (opinions[:-1] - truth) ** 2 / (problem.line.error * arena.moments[1] ** 2 + error)
+    truth += (opinions[-1] - truth) * np.clip(discord - 0.25, 0.0, 1.0)
     imitation = replace(arena, ladder=[make_rows(points, truth, weights)], exposure=np.zeros(len(truth)))
     evidence = max(arena.prices.evidence, FIDELITY * math.sqrt(arena.prices.evidence))
     noise = error / max(imitation.moments[1] ** 2, 1e-6 * error)

@@ -17,6 +17,7 @@ from racegp.simd import Floats
 LAW_EVALUATIONS = 300_000
 HUNTS = 20
 _EXACT, _MOST_NUMBERS = 1e-9, 6
+_NOISE_FITTED = 70.0  # in rows
 _FLOORS = (0.02, 0.1, 0.5)  # the noise at zero, as a share of that at a typical value
 _CLEARLY_LIKELIER = 15.0
 
@@ -83,4 +84,7 @@ def seek_law(crew: Crew, problem: Problem, best: Find, budget: int) -> tuple[Are
     law = best_of(hunts + polished)
     places = np.zeros(2 * FEATURE_NODES, np.int64)
     numbers = sum(1 + find_constants(feature, places) for feature in law.features)
-    return (arena, law) if law.error < _EXACT or (numbers <= _MOST_NUMBERS and law.error < 3 * best.error) else None
+    # What a longer formula gains over a true law is only what it can fit of the noise.
+    closest = min(find.error for run in hunts + polished for find in run.finds) + _EXACT
+    suffices = law.error < closest * (1.05 + _NOISE_FITTED / problem.arena.prices.evidence)
+    return (arena, law) if law.error < _EXACT or (numbers <= _MOST_NUMBERS and suffices) else None
