@@ -9,7 +9,6 @@ from pyoperon.sklearn import SymbolicRegressor
 from benchmarks.tables import sympy_nodes
 
 
-
 def run_operon(train_x, train_y, test_x, seed):
     """Test predictions, CPU seconds and size in sympy nodes."""
     model = SymbolicRegressor(

@@ -53,7 +53,9 @@ def test_the_error_leave_one_out_and_screen_equal_refits_from_nothing(terms):
     np.testing.assert_allclose(rung.columns[TRIAL_RESIDUAL, :45], slow_residuals(slots), atol=1e-12)
 
     left_out = [slow_residuals(slots, np.arange(45) != row)[row] for row in range(45)]
-    assert leave_one_out_error(rung, slots, bench) == pytest.approx(np.sum(np.square(left_out)))
+    assert leave_one_out_error(rung, slots, 0.0, bench) == pytest.approx(np.sum(np.square(left_out)))
+    magnitude = np.abs(left_out) @ np.sqrt(WEIGHTS / WEIGHTS.sum())
+    assert leave_one_out_error(rung, slots, 1.0, bench) == pytest.approx(np.pi / 2 * magnitude**2)
 
     adopt(rung, terms, error, bench)
     screen(rung, slots, 5, 0.0, bench, errors)

@@ -112,7 +112,7 @@ def subtract_multiples(
 
 
 @inline
-def _peak(column: Floats) -> float:
+def largest_magnitude(column: Floats) -> float:
     even, odd = splat(0.0), splat(0.0)
     for row in range(0, len(column), 2 * LANES):
         a, b = abs(load(column, row)), abs(load(column, row + LANES))
@@ -127,7 +127,7 @@ def standardise(column: Floats, weights: Weights) -> tuple[float, float, float]:
     The spread is NaN if any value is not finite, and zero if the column is of no use to a regression. In both cases
     what is left in the column is meaningless.
     """
-    mean, peak = dot(column, weights.shares), _peak(column)
+    mean, peak = dot(column, weights.shares), largest_magnitude(column)
     if not abs(mean) < math.inf:
         return mean, math.nan, peak
     if not _SMALLEST_PEAK < peak < _LARGEST_PEAK:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from racegp.jit import inline, kernel
 from racegp.native import copy_into
-from racegp.search.anneal.ledger import Archive, Ledger, free_slot
+from racegp.search.anneal.ledger import Archive, Ledger, feature_in, free_slot
 from racegp.search.anneal.moves import TOP, Judge, try_move, weakest_term
 from racegp.search.anneal.proposals import Proposer, Stock, propose
 from racegp.search.anneal.rung import MAX_FEATURES
@@ -18,8 +18,8 @@ _LAST_TEMPERATURE = 0.3
 _DOUBTING = 0.6  # the share of a chain over which its evidence rises to the table's
 _EAGERNESS = 0.5  # the share of proposals that are tuned however poor they look
 _REPLACING = 0.75  # the share of those that are tuned in place of their parent rather than beside it
-# Now and then a bare input is dropped whatever that costs. It is easily found again, unless meanwhile another
-# feature's constants have taken over its work.
+# Now and then a bare input is dropped whatever that costs, and the other features are retuned. It is easily found
+# again, unless their constants have taken over its work.
 _KICKS = 0.05
 _DROP_MARGIN = 2.0  # leave-one-out likes a smaller model better than the screen expects
 
@@ -46,12 +46,24 @@ def _threshold(temperature: float, rng: Random) -> float:
 
 
 @inline
+def _drop_bare_input(ledger: Ledger, archive: Archive, judge: Judge, rng: Random) -> bool:
+    term = below(rng, ledger.state[0]["terms"])
+    is_bare = ledger.state[0]["terms"] > 1 and ledger.sizes[ledger.slots[term + 1]] == 1
+    return is_bare and try_move(ledger, archive, judge, term, False, math.inf)
+
+
+@inline
+def _put_candidate(ledger: Ledger, feature: Tree) -> None:
+    ledger.sizes[free_slot(ledger)] = len(feature)
+    copy_into(ledger.trees[free_slot(ledger)], feature)
+
+
+@inline
 def _next_candidate(ledger: Ledger, proposer: Proposer, heirlooms: Heirlooms, step: int, plainness: float) -> int:
     """Put a feature in the free slot, and return its rival."""
     terms, slot, rng = ledger.state[0]["terms"], free_slot(ledger), proposer.rng
     if step < len(heirlooms.sizes):
-        ledger.sizes[slot] = heirlooms.sizes[step]
-        copy_into(ledger.trees[slot], heirlooms.trees[step])
+        _put_candidate(ledger, heirlooms.trees[step][: heirlooms.sizes[step]])
         return UNTUNED if step < heirlooms.imposed else AS_SCREENED
     stock = Stock(ledger.trees, ledger.sizes, ledger.slots[1 : terms + 1])
     ledger.sizes[slot], parent = propose(proposer, stock, plainness, ledger.trees[slot])
@@ -71,7 +83,7 @@ def anneal(
 ) -> None:
     """Search until the schedule ends. Another thread may raise `hurry[0]`, the least share that counts as done."""
     state, rng, full = ledger.state[0], proposer.rng, judge.prices.evidence
-    step, temperature, state["evidence"] = 0, 0.0, full
+    step, retunings, temperature, state["evidence"] = 0, 0, 0.0, full
     try_move(ledger, archive, judge, 0, False, math.inf)  # scores the model with no features
     while True:
         progress = max(state["evaluations"] / schedule.evaluations, hurry[0])
@@ -81,11 +93,14 @@ def anneal(
         if step % 16 == 0:
             state["evidence"] = full * (schedule.first_evidence / full) ** max(0.0, 1 - progress / _DOUBTING)
             temperature = schedule.first_temperature * (_LAST_TEMPERATURE / schedule.first_temperature) ** progress
-            if not imposed and state["terms"] > 1 and uniform(rng) < _KICKS:
-                term = below(rng, state["terms"])
-                if ledger.sizes[ledger.slots[term + 1]] == 1:
-                    try_move(ledger, archive, judge, term, False, math.inf)
-        rival = _next_candidate(ledger, proposer, heirlooms, step, schedule.plainness)
+            if not imposed and uniform(rng) < _KICKS and _drop_bare_input(ledger, archive, judge, rng):
+                retunings = state["terms"]
+        retunings = min(retunings, state["terms"])
+        if retunings:
+            rival = retunings = retunings - 1
+            _put_candidate(ledger, feature_in(ledger, ledger.slots[rival + 1]))
+        else:
+            rival = _next_candidate(ledger, proposer, heirlooms, step, schedule.plainness)
         threshold, step = math.inf if imposed else _threshold(temperature, rng), step + 1
         leaving = assess_candidate(ledger, judge, rival, threshold)
         if leaving == REJECTED:

@@ -1,23 +1,22 @@
 """Turns several chains' models into one formula.
 
 On a small table chains end in different models that score alike, and their average predicts better than any one of
-them. So the average is taken as the truth, on the rows and on points between them, and one more chain imitates it.
+them. So the average is taken as the truth, on the rows and on points around them, and one more chain imitates it.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from racegp.evaluation.fitting import make_rows
 from racegp.evaluation.prediction import Predictor
 from racegp.search.anneal.arena import Arena, Job, Run, best_of, pooled_features
 from racegp.search.anneal.crew import Crew
-from racegp.search.anneal.ledger import Find
+from racegp.search.anneal.ledger import Find, columns_in
+from racegp.search.anneal.lessons import make_lessons
 from racegp.search.anneal.problem import Problem
-from racegp.search.anneal.sample import Sample
-from racegp.search.anneal.terrain import two_valued
 from racegp.search.task import Task
 from racegp.simd import Floats
 from racegp.trees.nodes import variable
@@ -25,10 +24,8 @@ from racegp.trees.nodes import variable
 # A model that scores this much worse has 1/e of the say. Rows are seldom as independent as the score takes them to be.
 VOTING_TEMPERATURE, VOTING_PER_ROW = 15.0, 0.1
 LINE_SAY, MOST_LINE_SHARE = 0.3, 0.7
-FEWEST_POINTS = 512
-PULL, JITTER = 0.5, 0.2  # of a point: towards another row, and at random in spreads
 # The average is free of noise, so its imitator may have terms that the table alone could not vouch for.
-FIDELITY = 100.0
+FIDELITY, MOST_FIDELITY = 160.0, 12.0
 
 
 def _votes(finds: Sequence[Find], problem: Problem) -> Floats:
@@ -42,17 +39,6 @@ def _votes(finds: Sequence[Find], problem: Problem) -> Floats:
     return np.append(shares * (1 - line_share), line_share)
 
 
-def _points_between(sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The rows and moved copies of them, with their weights."""
-    inputs, rows = sample.inputs, len(sample.inputs)
-    own = np.arange(max(FEWEST_POINTS - rows, rows // 2)) % rows
-    steps = PULL * rng.random((len(own), 1)) * (inputs[rng.integers(rows, size=len(own))] - inputs[own])
-    steps += JITTER * rng.normal(size=steps.shape) * inputs.std(axis=0)
-    steps[:, two_valued(inputs, sample.low, sample.high)] = 0.0
-    moved = np.clip(inputs[own] + steps, sample.low, sample.high)
-    return np.concatenate([inputs, moved]), np.append(sample.weights, sample.weights[own])
-
-
 def _robust_average(opinions: Floats, shares: Floats, reach: float) -> Floats:
     """No opinion counts as further than `reach` from the median, so one that swings wildly does not carry the rest."""
     order = np.argsort(opinions, axis=0)
@@ -61,18 +47,28 @@ def _robust_average(opinions: Floats, shares: Floats, reach: float) -> Floats:
     return shares @ np.clip(opinions, median - reach, median + reach)
 
 
+def _verdict(problem: Problem, models: Sequence[Predictor], shares: Floats, error: float, points: Floats) -> Floats:
+    """What the models together predict; NaN where one of them is undefined. `error` is their mean squared error."""
+    opinions = np.array([*(model(points) for model in models), problem.line.predict(points)])
+    defined = abs(opinions).max(axis=0) < 1e150
+    opinions[:, ~defined] = 0.0
+    average = _robust_average(opinions, shares, 2 * math.sqrt(error))
+    # Where the models disagree by as much as the line errs, none of them knows, and the line is the better guess.
+    discord = (
+        shares[:-1] @ (opinions[:-1] - average) ** 2 / (problem.line.error * problem.arena.moments[1] ** 2 + error)
+    )
+    return np.where(defined, average + (opinions[-1] - average) * np.clip(discord - 0.25, 0.0, 1.0), math.nan)
+
+
 def _imitation_arena(problem: Problem, finds: Sequence[Find], rng: np.random.Generator) -> Arena:
-    arena, shares, (points, weights) = problem.arena, _votes(finds, problem), _points_between(problem.sample, rng)
-    opinions = np.array([*(Predictor(arena.model(find))(points) for find in finds), problem.line.predict(points)])
+    arena, shares = problem.arena, _votes(finds, problem)
     error = float(shares @ [*(find.error for find in finds), problem.line.error]) * arena.moments[1] ** 2
-    truth = _robust_average(opinions, shares, 2 * math.sqrt(error))
-    # Where the models disagree by more than the line errs, none of them knows, and the line is the better guess.
-    discord = shares[:-1] @ (opinions[:-1] - truth) ** 2 / (problem.line.error * arena.moments[1] ** 2 + error)
-    truth += (opinions[-1] - truth) * np.clip(discord - 0.25, 0.0, 1.0)
-    imitation = replace(arena, ladder=[make_rows(points, truth, weights)], exposure=np.zeros(len(truth)))
-    evidence = max(arena.prices.evidence, FIDELITY * math.sqrt(arena.prices.evidence))
+    verdict = partial(_verdict, problem, [Predictor(arena.model(find)) for find in finds], shares, error)
+    rows = make_lessons(problem, verdict, columns_in(finds), rng)
+    imitation = replace(arena, ladder=[rows], exposure=np.zeros(rows.real))
+    evidence = arena.prices.evidence * float(np.clip(FIDELITY / math.sqrt(arena.prices.evidence), 1, MOST_FIDELITY))
     noise = error / max(imitation.moments[1] ** 2, 1e-6 * error)
-    return replace(imitation, prices=arena.prices._replace(evidence=evidence, noise=noise))
+    return replace(imitation, prices=arena.prices._replace(evidence=evidence, noise=noise, robustness=0.0))
 
 
 def agree(crew: Crew, task: Task, problem: Problem, runs: Sequence[Run], budget: int) -> tuple[Arena, Find]:

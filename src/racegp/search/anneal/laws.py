@@ -10,7 +10,7 @@ from racegp.search.anneal.arena import Arena, Job, best_of
 from racegp.search.anneal.crew import Crew
 from racegp.search.anneal.features import FEATURE_NODES, find_constants
 from racegp.search.anneal.guesses import PEELS, is_usable, power_laws, simple_terms, unpeel
-from racegp.search.anneal.ledger import Find
+from racegp.search.anneal.ledger import Find, columns_in
 from racegp.search.anneal.problem import Problem
 from racegp.simd import Floats
 
@@ -62,6 +62,14 @@ def _peeled(arena: Arena, origin: float, power: int) -> Arena:
     return _strict(replace(arena, ladder=ladder))
 
 
+def _is_short(law: Find, problem: Problem) -> bool:
+    """Few numbers, also beside the settings of each input: a handful of constants can pass through any few settings."""
+    places = np.zeros(2 * FEATURE_NODES, np.int64)
+    numbers = sum(1 + find_constants(feature, places) for feature in law.features)
+    settings = [len(np.unique(problem.sample.inputs[:1000, column])) for column in columns_in([law])]
+    return numbers <= min([_MOST_NUMBERS, *(1 + count / 4 for count in settings if count > 2)])
+
+
 def seek_law(crew: Crew, problem: Problem, best: Find, budget: int) -> tuple[Arena, Find] | None:
     """A formula that is exact, or short and about as accurate as `best`; with the arena in which it was judged."""
     arena, evaluations = _law_arena(problem, best), int(0.8 * budget / HUNTS)
@@ -82,9 +90,7 @@ def seek_law(crew: Crew, problem: Problem, best: Find, budget: int) -> tuple[Are
     starts += [[guess] for guess in unpeeled if is_usable(guess, arena.operators)]
     polished = crew.run([Job(arena, evaluations * 3 // 4, 0.3 * full, 3.0, 0.7, start) for start in starts], 0.25)
     law = best_of(hunts + polished)
-    places = np.zeros(2 * FEATURE_NODES, np.int64)
-    numbers = sum(1 + find_constants(feature, places) for feature in law.features)
     # What a longer formula gains over a true law is only what it can fit of the noise.
     closest = min(find.error for run in hunts + polished for find in run.finds) + _EXACT
     suffices = law.error < closest * (1.05 + _NOISE_FITTED / problem.arena.prices.evidence)
-    return (arena, law) if law.error < _EXACT or (numbers <= _MOST_NUMBERS and suffices) else None
+    return (arena, law) if law.error < _EXACT or (suffices and _is_short(law, problem)) else None

@@ -1,6 +1,7 @@
 """The model's features, what each is charged, and the best models seen at each level of cost."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -160,3 +161,8 @@ def read_archive(archive: Archive) -> list[Find]:
             features = [archive.trees[level, term, :size] for term, size in enumerate(terms["size"].tolist())]
             finds.append(Find(score, error, level, features, terms))
     return finds
+
+
+def columns_in(finds: Sequence[Find]) -> Integers:
+    leaves = [tree["column"][tree["op"] == VARIABLE] for find in finds for tree in find.features]
+    return np.unique(np.concatenate([np.zeros(0, np.int64), *leaves]))

@@ -76,7 +76,7 @@ def try_move(ledger: Ledger, archive: Archive, judge: Judge, leaving: int, addin
         charges += facts["charge"] + coefficient_charge(bench.solver.solution[term], facts["wildness"])
     charges = crowded(charges, prices)
     find_residuals(top, slots, bench.solver)
-    error = leave_one_out_error(top, slots, bench)
+    error = leave_one_out_error(top, slots, prices.robustness, bench)
     if not score_change(ledger, prices, state["error"], error) + charges - state["charges"] < threshold:
         return False
     adopt(top, len(slots), fitted, bench)

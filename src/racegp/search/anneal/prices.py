@@ -22,6 +22,7 @@ FEATURE, CONSTANT, LEAF = 1.0, 2.0, 1.0
 NAMING = 2.6  # per e-fold of the choice among unused inputs
 WILDNESS = 3.5  # per e-fold
 COEFFICIENT_VARIANCE = 0.4  # the prior's, for a tame feature, with the feature and the target of unit spread
+ROBUSTNESS = 0.5
 FULLY_COUNTED_ROWS = 1000
 LEAST_ERROR = 1e-11  # as a share of the target's variance; below it, differences are rounding
 
@@ -32,6 +33,7 @@ class Prices(NamedTuple):
     feature: float
     constant: float
     caution: float  # the power to which wildness is raised
+    robustness: float  # see `leave_one_out_error`
     columns: Floats  # for using this many inputs
     evidence: float  # the rows that the table is worth
     noise: float  # error that no model can remove, as a share of the target's variance
@@ -46,7 +48,7 @@ def make_prices(settings: SearchSettings, columns: int, rows: float) -> Prices:
     used = np.arange(columns)
     naming = np.append(0.0, np.cumsum(NAMING * np.log(np.maximum(1, (columns - used) / (used + 1)))))
     time, size = (COMPLEXITY * settings.penalty_weight * (settings.penalty == kind) for kind in ("time", "size"))
-    return Prices(time, size, FEATURE, CONSTANT, 1.0, naming, tempered(rows), LEAST_ERROR)
+    return Prices(time, size, FEATURE, CONSTANT, 1.0, ROBUSTNESS, naming, tempered(rows), LEAST_ERROR)
 
 
 @kernel

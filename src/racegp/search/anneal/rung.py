@@ -144,9 +144,13 @@ def _orthogonalise(solver: Solver, columns: Floats, slots: Integers, spare: Floa
 
 
 @kernel
-def leave_one_out_error(rung: Rung, slots: Integers, bench: Bench) -> float:
-    """PRESS of the regression just solved, from its real residuals."""
-    basis, total = bench.basis, splat(0.0)
+def leave_one_out_error(rung: Rung, slots: Integers, robustness: float, bench: Bench) -> float:
+    """PRESS of the regression just solved, from its real residuals.
+
+    `robustness` moves it geometrically towards the square of their mean magnitude, scaled to agree for normal errors,
+    which a feature cannot lower much by fitting a few odd rows.
+    """
+    basis, total, magnitude = bench.basis, splat(0.0), splat(0.0)
     _orthogonalise(bench.solver, rung.columns, slots, bench.spare[0], basis)
     for row in range(0, len(rung.rows.target), LANES):
         leverage = load(rung.rows.weights.shares, row)
@@ -155,7 +159,8 @@ def leave_one_out_error(rung: Rung, slots: Integers, bench: Bench) -> float:
         left = 1.0 - leverage * load(rung.columns[EXPOSURE], row)
         missed = load(rung.columns[TRIAL_RESIDUAL], row) / where(left > 0.02, left, 0.02)
         total = fma(missed, missed, total)
-    return lane_sum(total)
+        magnitude = fma(abs(missed), load(rung.rows.weights.roots, row), magnitude)
+    return lane_sum(total) ** (1 - robustness) * (math.pi / 2 * lane_sum(magnitude) ** 2) ** robustness
 
 
 @kernel

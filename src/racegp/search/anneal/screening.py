@@ -24,7 +24,7 @@ from racegp.search.anneal.rung import (
     screen,
 )
 from racegp.search.anneal.terrain import wildness
-from racegp.search.anneal.tuning import Goal, tune
+from racegp.search.anneal.tuning import Goal, rests_on_few_rows, tune
 from racegp.search.racing import brace_settled, critical_value, from_sums
 from racegp.simd import LANES, Floats, fma, lane_sum, load, splat
 
@@ -128,7 +128,7 @@ def assess_candidate(ledger: Ledger, judge: Judge, rival: int, threshold: float)
     if constants > FEATURE_CONSTANTS:
         return REJECTED
     leaving, change = _climb(ledger, judge, rival if constants else UNTUNED, threshold)
-    if not change < threshold:
+    if not change < threshold or (rival != UNTUNED and rests_on_few_rows(judge.ladder[TOP], constants)):
         return REJECTED
     unruliness = wildness(tree, fit["means"][slot], fit["spreads"][slot], judge.terrain, judge.bench.stack)
     facts["wildness"] = unruliness**judge.prices.caution

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from racegp.evaluation.columns import largest_magnitude
 from racegp.evaluation.interpreter import evaluate
 from racegp.jit import inline, kernel
 from racegp.search.anneal.features import FEATURE_NODES, find_constants, get_constant, set_constant
@@ -18,6 +19,7 @@ from racegp.trees.nodes import Tree
 
 NUDGE = 1e-6  # the relative change in a constant that gives its derivative
 _MOST_STEPS = 6
+_MOST_LEVERAGE = 0.3
 
 
 class Tuner(NamedTuple):
@@ -88,3 +90,12 @@ def tune(
                 set_constant(tree, places[index], values[index])
             place_feature(rung, tree, slot, slots[:terms], bench.stack)
     return evaluations
+
+
+@kernel
+def rests_on_few_rows(rung: Rung, constants: int) -> bool:
+    """Whether one row has most of the say in a constant that was just tuned. Leave-one-out cannot see that."""
+    for index in range(constants):
+        if largest_magnitude(rung.columns[DERIVATIVES + index]) ** 2 > _MOST_LEVERAGE + 8 / rung.rows.real:
+            return True
+    return False
