@@ -24,11 +24,9 @@ def main(folder="results/srbench"):
     print("| Tables | racegp's mean rank | Next best | racegp's median R2 |\n|---|---:|---|---:|")
     for name, chosen in (("All", ranks.index), ("Not `fri`", ranks.index[~ranks.index.str.contains("_fri_")])):
         means = ranks.loc[chosen].mean()
-        rival = means.drop("racegp").idxmin()
+        ours, rival = means["racegp"], means.drop("racegp").idxmin()
         median = scores.loc[chosen, "racegp"].median()
-        print(
-            f"| {name} ({len(chosen)}) | {means['racegp']:.2f} | {rival.strip('*')}, {means[rival]:.2f} | {median:.3f} |"
-        )
+        print(f"| {name} ({len(chosen)}) | {ours:.2f} | {rival.strip('*')}, {means[rival]:.2f} | {median:.3f} |")
     failed = runs[runs["test_r2"] < -1]
     blamed = sum(line_r2(problem, seed) > 0 for problem, seed in zip(failed["problem"], failed["seed"], strict=True))
     print(f"\n{len(failed)} of {len(runs)} runs have a test R2 below -1, {blamed} of them where a line's is above 0.")

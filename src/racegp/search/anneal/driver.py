@@ -41,7 +41,7 @@ def run(settings: SearchSettings, task: Task) -> Outcome:
 
     with closing(Crew(settings, task)) as crew:
         problem, runs = explore(crew, settings, task, sample, int(0.65 * budget))
-        law = None
+        drafts, law = runs, None
         if not crew.stopped and best_of(runs).error < LAWLIKE:
             law = seek_law(crew, problem, best_of(runs), budget // 4 if settings.max_evaluations else LAW_EVALUATIONS)
         if not crew.stopped and not law:
@@ -51,5 +51,5 @@ def run(settings: SearchSettings, task: Task) -> Outcome:
             arena, choice = agree(crew, task, problem, runs, budget // 10)
 
     outliers = rows_left_out(task, sample, problem.sample)
-    front, chosen = finish(task, problem, runs, arena, choice, outliers)
+    front, chosen = finish(task, problem, [drafts, runs], arena, choice, outliers)
     return Outcome(front, chosen, crew.counts, outliers=outliers, interruption=crew.interruption)

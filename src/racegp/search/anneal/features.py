@@ -69,13 +69,19 @@ def normalise(tree: Tree) -> None:
     root["scale"], root["shift"] = 1.0, 0.0
 
 
+@inline
+def halves_or_doubles(node: Node) -> bool:
+    """Laws are full of these factors. They are part of the form, and are not tuned."""
+    return abs(node["scale"]) == 0.5 or abs(node["scale"]) == 2
+
+
 @kernel
 def find_constants(tree: Tree, places: Integers) -> int:
     """List the constants that are free to be tuned: twice a node's index for its scale, and one more for its shift."""
     count = 0
     for at in range(len(tree)):
         node = tree[at]
-        if node["op"] != CONSTANT and abs(node["scale"]) != 1:
+        if node["op"] != CONSTANT and abs(node["scale"]) != 1 and not halves_or_doubles(node):
             places[count] = 2 * at
             count += 1
         if node["shift"] != (1 if node["op"] == CONSTANT else 0):

@@ -42,11 +42,12 @@ def _appraise(model: Model, task: Task, log_target: bool, left_out: Integers) ->
     return Candidate(model, math.sqrt(np.average(residuals, weights=task.weights)))
 
 
-def _landmarks(runs: Sequence[Run], choice: Find) -> list[Find]:
+def _landmarks(stages: Sequence[Sequence[Run]], choice: Find) -> list[Find]:
     """The best find in each band of cost, where it is clearly more accurate than the cheaper ones."""
     bands: dict[int, Find] = {}
-    for find in sorted((find for run in runs for find in run.finds), key=lambda find: find.score):
-        bands.setdefault((find.level + 1) // 2, find)
+    for runs in reversed(stages):  # scores compare only within a stage
+        for find in sorted((find for run in runs for find in run.finds), key=lambda find: find.score):
+            bands.setdefault((find.level + 1) // 2, find)
     kept: list[Find] = []
     for band in sorted(bands):
         if not kept or bands[band].error + LEAST_ERROR < 0.98 * (kept[-1].error + LEAST_ERROR):
@@ -55,11 +56,13 @@ def _landmarks(runs: Sequence[Run], choice: Find) -> list[Find]:
 
 
 def finish(
-    task: Task, problem: Problem, runs: Sequence[Run], arena: Arena, choice: Find, outliers: Integers
+    task: Task, problem: Problem, stages: Sequence[Sequence[Run]], arena: Arena, choice: Find, outliers: Integers
 ) -> tuple[list[Candidate], int]:
     """The front, and the place in it of `choice`, which was made in `arena`."""
     offsets, origin = problem.sample.offsets, problem.origin
-    finds = [_restore_offsets(snap_inner_constants(find, problem.arena), offsets) for find in _landmarks(runs, choice)]
+    finds = [
+        _restore_offsets(snap_inner_constants(find, problem.arena), offsets) for find in _landmarks(stages, choice)
+    ]
     choice = _restore_offsets(snap_inner_constants(choice, arena), offsets)
     table = table_blocks(task, problem.log_target, outliers)
     if arena is problem.arena or problem.sample.priorities[-1] < math.inf:

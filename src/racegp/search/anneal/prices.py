@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from racegp.jit import inline, kernel
-from racegp.search.anneal.features import find_constants
+from racegp.search.anneal.features import find_constants, halves_or_doubles
 from racegp.search.anneal.ledger import Ledger, columns_after, feature_in, free_slot
 from racegp.search.anneal.settings import SearchSettings
 from racegp.simd import Floats, Integers
@@ -56,12 +56,13 @@ def charge_candidate(ledger: Ledger, prices: Prices, places: Integers) -> int:
     """Price the candidate as if it were tame. Return how many constants it has."""
     slot = free_slot(ledger)
     tree, facts = feature_in(ledger, slot), ledger.facts[slot]
-    constants, leaves = find_constants(tree, places), 0
+    constants, leaves, factors = find_constants(tree, places), 0, 0
     for at in range(len(tree)):
         leaves += tree[at]["op"] == VARIABLE
+        factors += halves_or_doubles(tree[at])
     # Each constant takes an addition or a multiplication, and the feature's coefficient takes both.
-    facts["cost"], facts["wildness"] = operator_cost(tree) + constants + 2, 1.0
-    complexity = prices.time * facts["cost"] + prices.size * (len(tree) + constants + 2)
+    facts["cost"], facts["wildness"] = operator_cost(tree) + constants + factors + 2, 1.0
+    complexity = prices.time * facts["cost"] + prices.size * (len(tree) + constants + factors + 2)
     facts["charge"] = complexity + prices.feature + prices.constant * constants + LEAF * (leaves - 1)
     ledger.ridges[slot] = ledger.state[0]["ridge"]
     return constants

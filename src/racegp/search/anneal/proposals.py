@@ -116,7 +116,7 @@ def _prepare_operand(tree: Tree, op: int, plain: bool, proposer: Proposer) -> No
     """Scale and shift a tree to be the last operand of `op`, and to lie within its domain."""
     rng, root = proposer.rng, tree[len(tree) - 1]
     if plain and op == EXP:  # decay is commoner than growth, and both are seldom written with no rate
-        _rescale(root, -1.0 if uniform(rng) < 0.4 else normal(rng) * 0.5, 0.0)
+        _rescale(root, -0.5 * (1 + below(rng, 2)) if uniform(rng) < 0.5 else normal(rng) * 0.5, 0.0)
     for attempt in range(2):
         if attempt or not plain:
             mean, spread = _moments(tree, proposer, proposer.samples[1])
@@ -200,6 +200,11 @@ def _imitate(new: Tree, old: Tree, proposer: Proposer) -> None:
     _rescale(new[len(new) - 1], scale, old_mean - scale * new_mean)
 
 
+@inline
+def _nearest_factor(scale: float) -> float:
+    return 0.5 if 0.4 < scale < 0.6 else 2.0 if 1.7 < scale < 2.3 else 1.0
+
+
 @kernel
 def _shake(tree: Tree, proposer: Proposer) -> None:
     """Free, fix or jolt a constant at the root of a tree."""
@@ -212,7 +217,7 @@ def _shake(tree: Tree, proposer: Proposer) -> None:
     elif choice < 0.3 and root["shift"] != 0:
         root["shift"] = 0.0
     elif choice < 0.45 and abs(root["scale"]) != 1:
-        root["scale"] = math.copysign(1.0, root["scale"])
+        root["scale"] = math.copysign(_nearest_factor(abs(root["scale"])), root["scale"])
     elif choice < 0.75:
         root["shift"] += spread * normal(rng) * (0.2 if choice < 0.6 else 1.5)
     else:
