@@ -1,8 +1,10 @@
 """Tables that fool symbolic regression, fitted with the default settings."""
 
 import os
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import sympy
 from sklearn.datasets import load_diabetes, make_friedman1
@@ -93,6 +95,18 @@ def test_at_most_one_of_500_noise_columns_enters(halves, seed):
     model = fitted(np.hstack([X, rng.normal(size=(len(X), 500))]), y, seed)
     assert sum(column >= X.shape[1] for column in inputs_used(model)) <= 1
     assert model.score(np.hstack([X_test, rng.normal(size=(len(X_test), 500))]), y_test) > 0.78
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_at_most_one_of_500_noise_columns_enters_beside_skewed_errors(seed):
+    path = Path(os.environ.get("RACEGP_DATA", "")) / "../tables/insurance.csv"
+    if not path.exists():
+        pytest.skip("needs the insurance table beside RACEGP_DATA")
+    table = pd.read_csv(path)
+    noise = pd.DataFrame(np.random.default_rng(seed).normal(size=(len(table), 500))).add_prefix("noise")
+    model = fitted(table.drop(columns="charges").join(noise), table["charges"], seed)
+    assert sum(symbol.name.startswith("noise") for symbol in model.sympy().free_symbols) <= 1
+    assert model.rmse_ < 0.42 * table["charges"].std()
 
 
 def test_repeated_rows_give_the_accuracy_and_size_of_single_ones():

@@ -1,7 +1,8 @@
 """Runs chains on threads, while the calling thread keeps the time limit, shows progress and listens for Ctrl-C."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -27,6 +28,14 @@ class Crew:
     def stopped(self) -> bool:
         return self.interruption is not None or self._pacer.time_spent >= 1
 
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Leave the block on Ctrl-C, or on whatever an alarm's handler raises, and keep that for the caller."""
+        try:
+            yield
+        except BaseException as interruption:
+            self.interruption = self.interruption or interruption
+
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
@@ -39,10 +48,8 @@ class Crew:
             for number, job in enumerate(jobs, 1)
         ]
         self._streams += len(jobs)
-        try:
+        with self.interruptible():
             self._watch(futures, hurry, start, self._done)
-        except BaseException as interruption:  # Ctrl-C, or whatever an alarm's handler raises
-            self.interruption = interruption
         hurry[0] = 1.0
         runs = [future.result() for future in futures if future is futures[0] or not future.cancel()]
         self.counts["evaluations"] += sum(run.evaluations for run in runs)

@@ -3,6 +3,7 @@
 import math
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from racegp.errors import RaceError
 from racegp.search.anneal.arena import best_of
@@ -41,15 +42,20 @@ def run(settings: SearchSettings, task: Task) -> Outcome:
 
     with closing(Crew(settings, task)) as crew:
         problem, runs = explore(crew, settings, task, sample, int(0.65 * budget))
-        drafts, law = runs, None
-        if not crew.stopped and best_of(runs).error < LAWLIKE:
-            law = seek_law(crew, problem, best_of(runs), budget // 4 if settings.max_evaluations else LAW_EVALUATIONS)
-        if not crew.stopped and not law:
-            problem, runs = refine(crew, settings, task, problem, runs, budget // 4)
-        arena, choice = law or (problem.arena, best_of(runs))
-        if not crew.stopped and not law and choice.features and len(problem.sample.target) <= RACING_ROWS:
-            arena, choice = agree(crew, task, problem, runs, budget // 10)
+        drafts, law, agreed = runs, None, None
+        with crew.interruptible():
+            if not crew.stopped and best_of(runs).error < LAWLIKE:
+                law_budget = budget // 4 if settings.max_evaluations else LAW_EVALUATIONS
+                law = seek_law(crew, problem, best_of(runs), law_budget)
+            if not crew.stopped and not law:
+                problem, runs = refine(crew, settings, task, problem, runs, budget // 4)
+            if not crew.stopped and not law and best_of(runs).features and len(sample.target) <= RACING_ROWS:
+                agreed = agree(crew, task, problem, runs, budget // 10)
 
+    arena, choice = law or agreed or (problem.arena, best_of(runs))
     outliers = rows_left_out(task, sample, problem.sample)
-    front, chosen = finish(task, problem, [drafts, runs], arena, choice, outliers)
+    finishing, finished = partial(finish, task, problem, [drafts, runs], arena, choice, outliers), None
+    with crew.interruptible():
+        finished = finishing()
+    front, chosen = finished or finishing()  # an interruption this late must not lose the search
     return Outcome(front, chosen, crew.counts, outliers=outliers, interruption=crew.interruption)
