@@ -1,3 +1,5 @@
+from unittest.mock import DEFAULT, Mock
+
 import pytest
 from sklearn.datasets import make_friedman1
 
@@ -7,11 +9,8 @@ from racegp.search.anneal import driver
 
 @pytest.mark.parametrize("stage", ["refine", "agree", "finish"])
 def test_ctrl_c_between_chains_keeps_the_best_so_far(stage, monkeypatch):
-    def interrupted(*_):
-        monkeypatch.undo()
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(driver, stage, interrupted)
+    once = Mock(wraps=getattr(driver, stage), side_effect=[KeyboardInterrupt, DEFAULT])
+    monkeypatch.setattr(driver, stage, once)
     X, y = make_friedman1(200, noise=1, random_state=0)
     model = RaceRegressor(random_state=0).fit(X, y)
     assert model.interrupted_

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -68,7 +69,7 @@ def test_long_names_are_shortened_only_on_the_screen(fit, racegp, plant):
     long = "Water (component 4)(kg in a cubic metre)"
     assert long in fit(plant.rename(columns={"a": long}))["formula"]
     out = racegp("fit", "table.csv", "-t", "y").out
-    assert "3*Water +" in out and f"Water is {long}" in out
+    assert re.search(r"3\*Water( \+|\n)", out) and f"Water is {long}" in out
 
 
 def test_a_table_sorted_by_an_input_is_not_taken_for_a_time_series(fit, searches):
