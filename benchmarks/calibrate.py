@@ -10,10 +10,11 @@ from sklearn.datasets import make_friedman1
 from benchmarks.offspring import offspring
 from racegp.evaluation.clocks import UNIT_COSTS, work_done
 from racegp.evaluation.fitting import make_fitter, make_rows
-from racegp.evaluation.timing import fit_forest, plant
+from racegp.evaluation.timing import fit_forest
 from racegp.search.methods import resolve
 from racegp.search.task import Task
 from racegp.trees.generation import distinct_trees, make_grammar
+from racegp.trees.nodes import plant
 from racegp.trees.operators import CODES, NAMES, OPERATORS
 from racegp.trees.randomness import random_state
 

@@ -9,11 +9,12 @@ from scipy.stats import spearmanr
 from benchmarks.offspring import offspring
 from benchmarks.paper_cells import PROBLEMS, final_population, print_table, sample_of
 from racegp.evaluation.fitting import make_fitter, make_rows
-from racegp.evaluation.timing import fit_forest, plant, readings
+from racegp.evaluation.timing import fit_forest, readings
 from racegp.search.methods import resolve
 from racegp.search.population import member_model
 from racegp.search.task import Task
 from racegp.study.cores import settle
+from racegp.trees.nodes import plant
 
 READINGS = 15
 COMPARISONS = {

@@ -16,10 +16,11 @@ from benchmarks.deap_peer import METHODS, Language, Run, evaluate
 from benchmarks.offspring import offspring
 from benchmarks.paper_cells import print_table, sample_of
 from racegp.evaluation.fitting import make_fitter, make_rows
-from racegp.evaluation.timing import fit_forest, plant
+from racegp.evaluation.timing import fit_forest
 from racegp.search.methods import resolve
 from racegp.search.task import Task
 from racegp.study import load_results
+from racegp.trees.nodes import plant
 from racegp.trees.operators import ARITY, CONSTANT, NAMES, TAG, VARIABLE
 
 PROBLEMS = ("diabetes",)

@@ -13,11 +13,11 @@ from benchmarks.paper_cells import PROBLEMS, final_population, print_table, samp
 from benchmarks.reproduction import MEASURES, PAPER
 from racegp.evaluation import clocks
 from racegp.evaluation.fitting import make_fitter, make_rows
-from racegp.evaluation.timing import fit_forest, plant
+from racegp.evaluation.timing import fit_forest
 from racegp.search.population import member_model
 from racegp.study.analysis.comparisons import ALPHA, LABELS, MORE_IS_BETTER, pooled_test
 from racegp.study.scoring import Scorer
-from racegp.trees.nodes import operator_cost
+from racegp.trees.nodes import operator_cost, plant
 
 CLAIMS = (
     ("tc", "std", "test_fitness"),

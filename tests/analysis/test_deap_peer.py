@@ -7,10 +7,11 @@ from benchmarks.deap_peer import METHODS, Language, Run, evaluate
 from benchmarks.engine_speed import deap_tree
 from benchmarks.offspring import offspring
 from racegp.evaluation.fitting import make_fitter, make_rows
-from racegp.evaluation.timing import fit_forest, plant, readings
+from racegp.evaluation.timing import fit_forest, readings
 from racegp.search.methods import resolve, search
 from racegp.search.population import member_model
 from racegp.search.task import Task
+from racegp.trees.nodes import plant
 
 INPUTS = np.random.default_rng(0).uniform(1, 3, (80, 4))
 TARGET = INPUTS[:, 0] * np.sin(INPUTS[:, 1]) + np.random.default_rng(1).normal(0, 0.1, 80)

@@ -11,7 +11,7 @@ import numpy as np
 from racegp.jit import inline, kernel, view
 from racegp.native import jump_table
 from racegp.simd import LANES, Floats, aligned_zeros, fma, load, padded, store
-from racegp.trees.nodes import MAX_HEIGHT, Node, Tree, first_child
+from racegp.trees.nodes import MAX_HEIGHT, Forest, Node, Tree, first_child, tree_in
 from racegp.trees.operators import ARITY, BY_CODE, CONSTANT, VARIABLE, Operator
 
 BATCH = 512
@@ -73,3 +73,12 @@ def evaluate(tree: Tree, inputs: Floats, start: int, stop: int, stack: Floats, o
         values, scale, shift = _values(root, inputs, first, stack, 0), root["scale"], root["shift"]
         for row in range(0, rows, LANES):
             store(out, first - start + row, fma(load(values, row), scale, shift))
+
+
+@kernel
+def evaluate_forest(forest: Forest, inputs: Floats, stack: Floats, out: Floats) -> None:
+    """Write a row of `out` for each tree. All of them use a stretch of the inputs while it is in the cache."""
+    for first in range(0, out.shape[1], 4 * BATCH):
+        stop = min(first + 4 * BATCH, out.shape[1])
+        for index in range(len(out)):
+            evaluate(tree_in(forest, index), inputs, first, stop, stack, out[index][first:])

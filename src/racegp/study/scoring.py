@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from racegp.evaluation.fitting import make_fitter, make_rows
 from racegp.evaluation.interpreter import as_columns, make_stack
 from racegp.evaluation.prediction import Model, predict_batch
-from racegp.evaluation.timing import fit_forest, plant
+from racegp.evaluation.timing import fit_forest
 from racegp.jit import kernel
 from racegp.search.population import Population, make_population, member_tree
 from racegp.simd import Floats, Integers, aligned_zeros
 from racegp.study.measures import GENERATION, MEASURES, MEMBER
 from racegp.study.splits import Part, Sample, fitness
-from racegp.trees.nodes import Tree, constant
+from racegp.trees.nodes import Tree, constant, plant
 
 # Without these limits, keeping the history would take longer than the search.
 HISTORY_TIMED = 10

@@ -6,7 +6,7 @@ a single feature.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,23 @@ MAX_HEIGHT = 60  # of one feature, which bounds the interpreter's stack
 
 Tree: TypeAlias = NDArray[Any]
 Node: TypeAlias = Any
+
+
+class Forest(NamedTuple):
+    """Trees end to end."""
+
+    nodes: Tree
+    bounds: Integers
+
+
+def plant(trees: Sequence[Tree]) -> Forest:
+    nodes = bytearray().join([tree.tobytes() for tree in trees])  # np.concatenate is slow on records
+    return Forest(np.frombuffer(nodes, NODE), np.cumsum([0, *map(len, trees)]))
+
+
+@view
+def tree_in(forest: Forest, index: int) -> Tree:
+    return forest.nodes[forest.bounds[index] : forest.bounds[index + 1]]
 
 
 @view

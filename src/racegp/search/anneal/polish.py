@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from racegp.evaluation.fitting import Rows
-from racegp.evaluation.interpreter import as_columns, evaluate, make_stack
+from racegp.evaluation.interpreter import as_columns, evaluate_forest, make_stack
 from racegp.evaluation.prediction import Model
-from racegp.jit import kernel
 from racegp.search.anneal.arena import Arena
 from racegp.search.anneal.features import FEATURE_NODES, bounds, find_constants, get_constant, set_constant
 from racegp.search.anneal.ledger import Find
@@ -17,7 +16,7 @@ from racegp.search.anneal.snapping import LAWLIKE, snap
 from racegp.search.anneal.tuning import NUDGE
 from racegp.search.task import Task
 from racegp.simd import Floats, Integers, padded
-from racegp.trees.nodes import NODE, Tree, join_features
+from racegp.trees.nodes import Tree, join_features, plant
 
 _CHUNK = 4096
 _EXACT = 1e-12  # the error, as a share of the variance, that rounding a constant may always add
@@ -36,20 +35,10 @@ def as_block(rows: Rows, limit: int | None = None) -> Block:
     return Block(rows.inputs, rows.target[:count], rows.weights.shares[:count])
 
 
-@kernel
-def _evaluate_features(nodes: Tree, ends: Integers, inputs: Floats, stack: Floats, out: Floats) -> None:
-    for index in range(len(ends)):
-        start = ends[index - 1] if index else 0
-        evaluate(nodes[start : ends[index]], inputs, 0, out.shape[1], stack, out[index])
-
-
 def _values(features: Sequence[Tree], block: Block) -> Floats:
     """A row of values for each feature."""
     out = np.empty((len(features), padded(len(block.target))))
-    nodes = np.frombuffer(b"".join([feature.tobytes() for feature in features]), NODE).copy()
-    _evaluate_features(
-        nodes, np.cumsum([len(feature) for feature in features], dtype=np.int64), block.inputs, make_stack(), out
-    )
+    evaluate_forest(plant(features), block.inputs, make_stack(), out)
     return out[:, : len(block.target)]
 
 

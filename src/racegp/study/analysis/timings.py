@@ -14,14 +14,14 @@ import psutil
 from matplotlib.figure import Figure
 
 from racegp.evaluation.fitting import Fitter, make_fitter, make_rows
-from racegp.evaluation.timing import plant, readings
+from racegp.evaluation.timing import readings
 from racegp.pages.figures import BLUE, series_style
 from racegp.search.settings import PAPER_OPERATORS
 from racegp.simd import Floats
 from racegp.study.analysis.study import Plot, Study, Table, counted
 from racegp.study.cores import Placement, settle
 from racegp.trees.generation import distinct_trees, make_grammar
-from racegp.trees.nodes import Tree
+from racegp.trees.nodes import Tree, plant
 from racegp.trees.randomness import random_state
 
 ROWS, COLUMNS = 500, 5
