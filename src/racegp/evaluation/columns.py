@@ -1,7 +1,7 @@
 """Vector arithmetic on padded columns, shared by every kind of least squares here."""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,19 +11,18 @@ from racegp.simd import (
     ROW_BLOCK,
     Floats,
     Integers,
-    Vector,
     aligned_zeros,
     fma,
     lane_max,
     lane_sum,
     load,
+    of_width,
     padded,
-    splat,
     store,
     where,
 )
 
-Four: TypeAlias = tuple[Vector, Vector, Vector, Vector]
+(_load_pair, _splat_pair), (_load_block, _splat_block) = of_width(2 * LANES), of_width(ROW_BLOCK)
 
 # A column whose largest value lies outside these would give a coefficient that under- or overflows.
 _SMALLEST_PEAK, _LARGEST_PEAK = 1e-150, 1e150
@@ -45,55 +44,12 @@ def make_weights(rows: int, weights: np.ndarray | None = None) -> Weights:
     return Weights(shares, roots)
 
 
-@inline
-def _zeros() -> Four:
-    return splat(0.0), splat(0.0), splat(0.0), splat(0.0)
-
-
-@inline
-def _load_block(column: Floats, row: int) -> Four:
-    return load(column, row), load(column, row + LANES), load(column, row + 2 * LANES), load(column, row + 3 * LANES)
-
-
-@inline
-def _add_multiple(sums: Four, factor: Vector, terms: Four) -> Four:
-    return (
-        fma(factor, terms[0], sums[0]),
-        fma(factor, terms[1], sums[1]),
-        fma(factor, terms[2], sums[2]),
-        fma(factor, terms[3], sums[3]),
-    )
-
-
-@inline
-def _totals(sums: Four) -> tuple[float, float, float, float]:
-    return lane_sum(sums[0]), lane_sum(sums[1]), lane_sum(sums[2]), lane_sum(sums[3])
-
-
 @kernel
 def dot(one: Floats, other: Floats) -> float:
-    s0, s1, s2, s3 = _zeros()
+    sums = _splat_block(0.0)
     for row in range(0, len(one), ROW_BLOCK):
-        a, b = _load_block(one, row), _load_block(other, row)
-        s0, s1, s2, s3 = fma(a[0], b[0], s0), fma(a[1], b[1], s1), fma(a[2], b[2], s2), fma(a[3], b[3], s3)
-    return lane_sum((s0 + s1) + (s2 + s3))
-
-
-@inline
-def dot_tile(one: Floats, other: Floats, columns: Floats, slots: Integers, first: int) -> tuple[float, ...]:
-    """Eight products in one pass: `one`, then `other`, with the columns in four of `slots` from `first` on.
-
-    Past the end of `slots` its last column is used again.
-    """
-    last = len(slots) - 1
-    c0, c1 = columns[slots[first]], columns[slots[min(first + 1, last)]]
-    c2, c3 = columns[slots[min(first + 2, last)]], columns[slots[min(first + 3, last)]]
-    with_one, with_other = _zeros(), _zeros()
-    for row in range(0, len(one), LANES):
-        four = load(c0, row), load(c1, row), load(c2, row), load(c3, row)
-        with_one = _add_multiple(with_one, load(one, row), four)
-        with_other = _add_multiple(with_other, load(other, row), four)
-    return _totals(with_one) + _totals(with_other)
+        sums = fma(_load_block(one, row), _load_block(other, row), sums)
+    return lane_sum(sums)
 
 
 @kernel
@@ -104,20 +60,18 @@ def subtract_multiples(
     for row in range(start, len(out), ROW_BLOCK):
         sums = _load_block(base, row)
         for term in range(len(slots)):
-            sums = _add_multiple(sums, splat(-factors[term]), _load_block(columns[slots[term]], row))
-        store(out, row, sums[0])
-        store(out, row + LANES, sums[1])
-        store(out, row + 2 * LANES, sums[2])
-        store(out, row + 3 * LANES, sums[3])
+            sums = fma(-factors[term], _load_block(columns[slots[term]], row), sums)
+        store(out, row, sums)
 
 
 @inline
-def largest_magnitude(column: Floats) -> float:
-    even, odd = splat(0.0), splat(0.0)
+def mean_and_peak(column: Floats, shares: Floats) -> tuple[float, float]:
+    """The weighted mean, and the largest magnitude."""
+    sums, peaks = _splat_pair(0.0), _splat_pair(0.0)
     for row in range(0, len(column), 2 * LANES):
-        a, b = abs(load(column, row)), abs(load(column, row + LANES))
-        even, odd = where(a > even, a, even), where(b > odd, b, odd)
-    return max(lane_max(even), lane_max(odd))
+        values = _load_pair(column, row)
+        sums, peaks = fma(values, _load_pair(shares, row), sums), where(peaks > abs(values), peaks, abs(values))
+    return lane_sum(sums), lane_max(peaks)
 
 
 @kernel
@@ -127,14 +81,17 @@ def standardise(column: Floats, weights: Weights) -> tuple[float, float, float]:
     The spread is NaN if any value is not finite, and zero if the column is of no use to a regression. In both cases
     what is left in the column is meaningless.
     """
-    mean, peak = dot(column, weights.shares), largest_magnitude(column)
+    mean, peak = mean_and_peak(column, weights.shares)
     if not abs(mean) < math.inf:
         return mean, math.nan, peak
     if not _SMALLEST_PEAK < peak < _LARGEST_PEAK:
         return mean, 0.0, peak
-    for row in range(0, len(column), LANES):
-        store(column, row, (load(column, row) - mean) * load(weights.roots, row))
-    spread = math.sqrt(dot(column, column))
+    squares = _splat_pair(0.0)
+    for row in range(0, len(column), 2 * LANES):
+        centred = (_load_pair(column, row) - mean) * _load_pair(weights.roots, row)
+        store(column, row, centred)
+        squares = fma(centred, centred, squares)
+    spread = math.sqrt(lane_sum(squares))
     if spread <= _LEAST_VARIATION * peak:
         return mean, 0.0, peak
     inverse = 1 / spread

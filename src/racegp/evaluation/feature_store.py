@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from racegp.evaluation.columns import dot_tile
+from racegp.evaluation.products import TILE_ROWS, dot_tile, four_slots
 from racegp.jit import inline, kernel
 from racegp.native import float_bits
 from racegp.simd import Floats, Integers, aligned_zeros
@@ -85,23 +85,37 @@ def _place(store: FeatureStore, one: int, other: int) -> tuple[int, int]:
     return (one, other) if store.slots[one]["born"] > store.slots[other]["born"] else (other, one)
 
 
+@inline
+def _add_tile(store: FeatureStore, slots: Integers, top: int, left: int, start: int, gram: Floats) -> None:
+    one, other = store.columns[slots[top]], store.columns[slots[min(top + 1, len(slots) - 1)]]
+    tile = dot_tile(one, other, store.columns, four_slots(slots, left), start)
+    for cell in range(8):
+        row, column = top + cell // 4, left + cell % 4
+        gram[row, column] = gram[row, column] + tile[cell] if start else tile[cell]
+
+
 @kernel
-def fill_gram(store: FeatureStore, slots: Integers, reuse: bool, gram: Floats) -> None:
+def compute_gram(store: FeatureStore, slots: Integers, gram: Floats) -> None:
     """Write the products of these slots' columns on and above the diagonal of `gram`."""
-    last = len(slots) - 1
+    for start in range(0, store.columns.shape[1], TILE_ROWS):
+        for left in range(0, len(slots), 4):
+            for top in range(0, min(left + 4, len(slots)), 2):
+                _add_tile(store, slots, top, left, start, gram)
+
+
+@kernel
+def recall_gram(store: FeatureStore, slots: Integers, gram: Floats) -> None:
+    """The same, computing and keeping only the products that are not yet known."""
     for left in range(0, len(slots), 4):
         for top in range(0, min(left + 4, len(slots)), 2):
-            known = 0.0 if reuse else math.nan
-            if reuse:
-                for row in range(top, min(top + 2, len(slots))):
-                    for column in range(left, min(left + 4, len(slots))):
-                        gram[row, column] = store.products[_place(store, slots[row], slots[column])]
-                        known += gram[row, column]
+            rows, columns, known = range(top, min(top + 2, len(slots))), range(left, min(left + 4, len(slots))), 0.0
+            for row in rows:
+                for column in columns:
+                    gram[row, column] = store.products[_place(store, slots[row], slots[column])]
+                    known += gram[row, column]
             if math.isnan(known):
-                one, other = store.columns[slots[top]], store.columns[slots[min(top + 1, last)]]
-                tile = dot_tile(one, other, store.columns, slots, left)
-                for cell in range(8):
-                    row, column = top + cell // 4, left + cell % 4
-                    gram[row, column] = tile[cell]
-                    if reuse:
-                        store.products[_place(store, slots[min(row, last)], slots[min(column, last)])] = tile[cell]
+                for start in range(0, store.columns.shape[1], TILE_ROWS):
+                    _add_tile(store, slots, top, left, start, gram)
+                for row in rows:
+                    for column in columns:
+                        store.products[_place(store, slots[row], slots[column])] = gram[row, column]

@@ -10,10 +10,11 @@ from racegp.evaluation.columns import Weights, dot, make_weights, standardise, s
 from racegp.evaluation.feature_store import (
     TARGET_SLOT,
     FeatureStore,
+    compute_gram,
     feature_key,
-    fill_gram,
     find_slot,
     make_store,
+    recall_gram,
     start_model,
 )
 from racegp.evaluation.interpreter import as_columns, evaluate, make_stack
@@ -106,7 +107,10 @@ def _regress(fitter: Fitter, distinct: int, coefficients: Floats) -> tuple[float
     if target["spread"] == 0:
         return 0.0, 0
     slots[distinct] = TARGET_SLOT
-    fill_gram(kept, slots[: distinct + 1], not fitter.measured, solver.gram)
+    if fitter.measured:
+        compute_gram(kept, slots[: distinct + 1], solver.gram)
+    else:
+        recall_gram(kept, slots[: distinct + 1], solver.gram)
     rank = solve(solver, distinct)
     for term in range(rank):
         slots[term] = slots[solver.kept[term]]

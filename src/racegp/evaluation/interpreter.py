@@ -35,7 +35,7 @@ def as_columns(table: np.ndarray) -> Floats:
 
 
 def _row_loop(operator: Operator) -> Callable[..., None]:
-    apply = inline(operator.apply)
+    apply, then = inline(operator.apply), operator.then
 
     @inline
     def loop(out: Floats, rows: int, left: Floats, first: Node, right: Floats, last: Node) -> None:
@@ -43,6 +43,9 @@ def _row_loop(operator: Operator) -> Callable[..., None]:
         for row in range(0, rows, LANES):
             a, b = fma(load(left, row), left_scale, left_shift), fma(load(right, row), right_scale, right_shift)
             store(out, row, apply(a, b))
+        if then is not None:
+            for row in range(0, rows, LANES):
+                store(out, row, then(load(out, row)))
 
     return loop
 

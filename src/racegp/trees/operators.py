@@ -29,6 +29,8 @@ class Operator(NamedTuple):
     text: str
     latex: str
     binding: int = CALL  # of the forms that are not calls
+    # A kernel for a second pass over `apply`'s results. The CPU overlaps two short chains better than one long one.
+    then: Callable[[simd.Vector], simd.Vector] | None = None
 
 
 # fmt: off
@@ -43,11 +45,13 @@ OPERATORS = (
              lambda sp, a, b: a / b, "{0} / {1}", "{0} / {1}", "{0}/{1}", "{0}/{1}", r"\frac{{0}}{{1}}", PRODUCT),
     Operator("neg", 1, 0.8, lambda a, _: -a, lambda a, _: (-a[1], -a[0]),
              lambda sp, a: -a, "-{0}", "-{0}", "-({0})", "-{0}", "-{0}", SUM),
-    Operator("sin", 1, 7.5, lambda a, _: vector_math.sin(a), lambda a, _: intervals.sine(a[0], a[1]),
-             lambda sp, a: sp.sin(a), "np.sin({0})", "sin({0})", "SIN({0})", "sin({0})", r"\sin\left({0}\right)"),
-    Operator("cos", 1, 7.5, lambda a, _: vector_math.cos(a),
+    Operator("sin", 1, 7.5, lambda a, _: vector_math.reduce_for_sin(a), lambda a, _: intervals.sine(a[0], a[1]),
+             lambda sp, a: sp.sin(a), "np.sin({0})", "sin({0})", "SIN({0})", "sin({0})", r"\sin\left({0}\right)",
+             then=vector_math.reduced_sin),
+    Operator("cos", 1, 7.5, lambda a, _: vector_math.reduce_for_cos(a),
              lambda a, _: intervals.sine(a[0] + math.pi / 2, a[1] + math.pi / 2),
-             lambda sp, a: sp.cos(a), "np.cos({0})", "cos({0})", "COS({0})", "cos({0})", r"\cos\left({0}\right)"),
+             lambda sp, a: sp.cos(a), "np.cos({0})", "cos({0})", "COS({0})", "cos({0})", r"\cos\left({0}\right)",
+             then=vector_math.reduced_sin),
     Operator("square", 1, 0.8, lambda a, _: a * a,
              lambda a, _: intervals.product(intervals.magnitude(a), intervals.magnitude(a)),
              lambda sp, a: a**2, "{0} ** 2", "pow({0}, 2)", "{0}^2", "{0}**2", "{0}^{2}", POWER),

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from racegp.evaluation.columns import dot, dot_tile, standardise, subtract_multiples
+from racegp.evaluation.columns import dot, standardise, subtract_multiples
 from racegp.evaluation.fitting import Rows
 from racegp.evaluation.interpreter import evaluate, make_stack
 from racegp.evaluation.least_squares import Solver, make_solver, solve
+from racegp.evaluation.products import dot_four, four_slots
 from racegp.jit import inline, kernel
 from racegp.native import copy_into
 from racegp.search.anneal.features import FEATURE_CONSTANTS
@@ -81,7 +82,7 @@ def admit_column(rung: Rung, slot: int, others: Integers) -> bool:
         for row in range(len(column)):
             column[row] = 0.0
     for first in range(0, len(others), 4):
-        products = dot_tile(column, column, rung.columns, others, first)[:4]
+        products = dot_four(column, rung.columns, four_slots(others, first))
         for offset in range(min(4, len(others) - first)):
             gram[slot, others[first + offset]] = gram[others[first + offset], slot] = products[offset]
     return spread > 0

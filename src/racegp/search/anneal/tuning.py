@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from racegp.evaluation.columns import largest_magnitude
+from racegp.evaluation.columns import mean_and_peak
 from racegp.evaluation.interpreter import evaluate
 from racegp.jit import inline, kernel
 from racegp.search.anneal.features import FEATURE_NODES, find_constants, get_constant, set_constant
@@ -96,6 +96,7 @@ def tune(
 def rests_on_few_rows(rung: Rung, constants: int) -> bool:
     """Whether one row has most of the say in a constant that was just tuned. Leave-one-out cannot see that."""
     for index in range(constants):
-        if largest_magnitude(rung.columns[DERIVATIVES + index]) ** 2 > _MOST_LEVERAGE + 8 / rung.rows.real:
+        _, peak = mean_and_peak(rung.columns[DERIVATIVES + index], rung.rows.weights.shares)
+        if peak**2 > _MOST_LEVERAGE + 8 / rung.rows.real:
             return True
     return False
