@@ -156,7 +156,7 @@ class _Kernel:
 
 def kernel(function: Function) -> Function:
     """Compile a function that allocates nothing. Python and other kernels can call it, with positional arguments."""
-    return cast(Function, _Kernel(function))
+    return cast(Function, _Kernel(function, forceinline=False))  # unset, it would be inherited from the first caller
 
 
 def inline(function: Function) -> Function:
