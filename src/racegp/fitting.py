@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import ThreadpoolController
 
 from racegp.data.encoding import encode
 from racegp.data.wording import count, places
@@ -18,6 +19,7 @@ from racegp.search.settings import Settings
 from racegp.search.task import Candidate, Task
 
 OnProgress = Callable[[float], None]
+_THREAD_POOLS = ThreadpoolController()
 
 
 class Fit(NamedTuple):
@@ -67,7 +69,9 @@ def fit_formula(
         raise RaceError(f"The seed must be between 0 and 2**63 - 1, but is {seed}.")
     groups = None if groups is None else np.asarray(groups, np.int64)
     task = Task(matrix, np.asarray(y, np.float64), seed, weights, groups, ordered, on_progress=on_progress)
-    outcome = methods.search(method, settings, task)
+    # A search's matrices are small. BLAS's threads would only spin, on cores that the user did not offer.
+    with _THREAD_POOLS.limit(limits=1, user_api="blas"):
+        outcome = methods.search(method, settings, task)
     front = tuple(Candidate(without_unused_features(model), float(rmse)) for model, rmse in outcome.front)
     formula = Formula(inputs, front, outcome.chosen, target, len(y))
     return Fit(formula, outcome.outliers, outcome.counts, outcome.interruption)

@@ -63,6 +63,9 @@ def _values(node: Node, inputs: Floats, first: int, stack: Floats, level: int) -
 @kernel
 def evaluate(tree: Tree, inputs: Floats, start: int, stop: int, stack: Floats, out: Floats) -> None:
     """Write a feature's values on rows `start` to `stop`, a multiple of LANES apart, to the front of `out`."""
+    last = len(tree) - 1
+    scale, shift = tree[last]["scale"], tree[last]["shift"]
+    root_writes_out = last > 0 and scale == 1 and shift == 0
     for first in range(start, stop, BATCH):
         rows, top = min(BATCH, stop - first), -1
         for at in range(len(tree)):
@@ -71,11 +74,12 @@ def evaluate(tree: Tree, inputs: Floats, start: int, stop: int, stack: Floats, o
             if ARITY[op] > 0:
                 left, right = tree[first_child(tree, at)], tree[at - 1]
                 a, b = _values(left, inputs, first, stack, top), _values(right, inputs, first, stack, previous)
-                _apply_operator(op, (stack[top], rows, a, left, b, right))
-        root = tree[len(tree) - 1]
-        values, scale, shift = _values(root, inputs, first, stack, 0), root["scale"], root["shift"]
-        for row in range(0, rows, LANES):
-            store(out, first - start + row, fma(load(values, row), scale, shift))
+                into = out[first - start :] if root_writes_out and at == last else stack[top]
+                _apply_operator(op, (into, rows, a, left, b, right))
+        if not root_writes_out:
+            values = _values(tree[last], inputs, first, stack, 0)
+            for row in range(0, rows, LANES):
+                store(out, first - start + row, fma(load(values, row), scale, shift))
 
 
 @kernel

@@ -75,7 +75,7 @@ def free_slot(ledger: Ledger) -> int:
     return ledger.slots[ledger.state[0]["terms"] + 1]
 
 
-@kernel
+@inline
 def _count_uses(ledger: Ledger, slot: int, step: int) -> None:
     tree, state = feature_in(ledger, slot), ledger.state[0]
     for at in range(len(tree)):
