@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, codegen, types
+from numba.core import cgutils, codegen, config, types
 from numba.core.datamodel import models, register_default
 from numba.core.extending import type_callable
 from numba.core.imputils import lower_builtin
@@ -21,7 +21,7 @@ from racegp.jit import intrinsic
 
 LANES = 8
 ROW_BLOCK = 4 * LANES  # rows are padded to this, so that four independent sums can hide the adder's latency
-REGISTER_LANES = 8 if "+avx512f" in codegen.get_host_cpu_features() else 4
+REGISTER_LANES = 8 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 4
 
 Vector: TypeAlias = Any
 Floats: TypeAlias = NDArray[np.float64]

@@ -6,9 +6,9 @@ from engine.reference import feature_trees, interpreted, nested, seeded, values_
 from hypothesis import given
 from hypothesis import strategies as st
 
-from racegp.evaluation.interpreter import BATCH, as_columns, evaluate, make_stack
+from racegp.evaluation.interpreter import BATCH, as_columns, evaluate, evaluate_forest, make_stack
 from racegp.evaluation.prediction import Model, Predictor, feature_values, prediction_cost
-from racegp.trees.nodes import MAX_HEIGHT, combine, constant, join_features, variable
+from racegp.trees.nodes import MAX_HEIGHT, combine, constant, join_features, plant, variable
 from racegp.trees.operators import CODES, COST
 
 TABLE = np.random.default_rng(0).uniform(-1, 1, (2 * BATCH + 37, 3))
@@ -29,6 +29,16 @@ def test_a_range_of_rows_goes_to_the_front_and_nothing_else_is_written():
     evaluate(tree, as_columns(TABLE), 24, 24 + BATCH + 16, make_stack(), out)
     assert_close(out[: BATCH + 16], values_of(nested(tree), TABLE[24 : 24 + BATCH + 16]))
     assert (out[BATCH + 16 :] == 9).all()
+
+
+@seeded
+@given(st.lists(feature_trees(), min_size=1, max_size=4))
+def test_a_forest_has_the_values_of_its_trees(trees):
+    table = np.tile(TABLE, (2, 1))
+    inputs = as_columns(table)
+    out = np.zeros((len(trees), inputs.shape[1]))
+    evaluate_forest(plant(trees), inputs, make_stack(), out)
+    assert_close(out[:, : len(table)], [values_of(nested(tree), table) for tree in trees])
 
 
 def test_the_tallest_feature_fits_the_stack_and_leaves_constants_intact():

@@ -55,7 +55,7 @@ class RaceRegressor(RegressorMixin, TransformerMixin, BaseEstimator):
     target_scale : {"auto", "linear", "log"}, default="auto"
         With "log" the formula is `exp` of the sum.
     ordered : bool, default=False
-        Whether the rows are in time order, so that the search must validate on blocks of them.
+        Whether the rows are in time order, so that neighbours count as less evidence than independent rows.
     missing_values : "auto", None, number or list, default="auto"
         Numbers that mean "missing". "auto" finds customary ones, such as -9999, and None keeps every number.
     settings : dict, default=None

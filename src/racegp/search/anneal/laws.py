@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from racegp.evaluation.columns import make_weights
+from racegp.evaluation.prediction import feature_values
 from racegp.search.anneal.arena import Arena, Job, best_of
 from racegp.search.anneal.crew import Crew
 from racegp.search.anneal.features import FEATURE_NODES, find_constants
@@ -70,6 +71,24 @@ def _is_short(law: Find, problem: Problem) -> bool:
     return numbers <= min([_MOST_NUMBERS, *(1 + count / 4 for count in settings if count > 2)])
 
 
+def _is_borne_out(law: Find, arena: Arena, problem: Problem) -> bool:
+    """Whether each term is needed even without its most extreme rows. A steep one can be there for a few bad values."""
+    rows, features = arena.ladder[-1], feature_values(arena.model(law), problem.sample.inputs)
+    terms = (features - np.median(features, axis=0)) * law.terms["slope"]
+    table = np.column_stack([terms, np.ones(rows.real), rows.target[: rows.real] / arena.moments[1]])
+    table *= rows.weights.roots[: rows.real, None]
+    few = int(np.clip(rows.real // 25, 3, 10))
+
+    def error(table: Floats) -> float:
+        return float(np.sum((table[:, :-1] @ np.linalg.lstsq(table[:, :-1], table[:, -1])[0] - table[:, -1]) ** 2))
+
+    for term, values in enumerate(terms.T):
+        rest = table[np.argsort(abs(values))[:-few]]
+        if error(np.delete(rest, term, axis=1)) < error(rest) * math.exp(_CLEARLY_LIKELIER / len(table)):
+            return False
+    return True
+
+
 def seek_law(crew: Crew, problem: Problem, best: Find, budget: int) -> tuple[Arena, Find] | None:
     """A formula that is exact, or short and about as accurate as `best`; with the arena in which it was judged."""
     arena, evaluations = _law_arena(problem, best), int(0.8 * budget / HUNTS)
@@ -93,4 +112,5 @@ def seek_law(crew: Crew, problem: Problem, best: Find, budget: int) -> tuple[Are
     # What a longer formula gains over a true law is only what it can fit of the noise.
     closest = min(find.error for run in hunts + polished for find in run.finds) + _EXACT
     suffices = law.error < closest * (1.05 + _NOISE_FITTED / problem.arena.prices.evidence)
-    return (arena, law) if law.error < _EXACT or (suffices and _is_short(law, problem)) else None
+    credible = law.error < _EXACT or (suffices and _is_short(law, problem) and _is_borne_out(law, arena, problem))
+    return (arena, law) if credible else None
