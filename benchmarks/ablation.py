@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 from scipy.stats import wilcoxon
 
+from benchmarks.measuring import print_table
 from benchmarks.tables import SEEDS, TABLES, r2, split, sympy_nodes, table, timed_fit
 
 WEIGHTS = {"time": (0.5, 1, 2, 4), "size": (0.5, 1, 2, 4), "none": (1,)}
@@ -43,16 +44,15 @@ def main():
             for penalty, weights in WEIGHTS.items()
         }
         results = {penalty: arm(penalty, weight, SEEDS[:5]) for penalty, weight in chosen.items()}
-    print(f"| Penalty | Weight | Test error against `time` | Better than `time`, of {len(names)} | p | Size | Cost |")
-    print("|---|---:|---:|---:|---:|---:|---:|")
+    rows = []
     for penalty, result in results.items():
         change, (_, size, cost) = log_error(result) - log_error(results["time"]), np.median(result, axis=0)
-        test = (
-            f"{np.expm1(change.mean()):+.1%} | {(change < 0).sum()} | {wilcoxon(change).pvalue:.2f}"
-            if change.any()
-            else "| |"
-        )
-        print(f"| `{penalty}` | {'' if penalty == 'none' else chosen[penalty]} | {test} | {size:.0f} | {cost:.0f} |")
+        test = ["", "", ""]
+        if change.any():
+            test = [f"{np.expm1(change.mean()):+.1%}", (change < 0).sum(), f"{wilcoxon(change).pvalue:.2f}"]
+        rows.append([f"`{penalty}`", "" if penalty == "none" else chosen[penalty], *test, f"{size:.0f}", f"{cost:.0f}"])
+    against = ["Test error against `time`", f"Better than `time`, of {len(names)}", "p"]
+    print_table(["Penalty", "Weight", *against, "Size", "Cost"], rows)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.measuring import print_table
 from racegp.study.plan import STARTED, CellId, Plan
 from racegp.study.planning import make_plan
 from racegp.study.prepare import prepare
@@ -44,20 +45,20 @@ def measure(plan: Plan, method: str) -> list[float]:
 
 
 def main() -> None:
-    print(f"One cell on friedman1 with 800 training rows: CPU seconds, the median of {REPEATS}.")
-    print('`empty` searches nothing, so its "All else" is the start-up that every cell pays.\n')
-    print("| Method | Total | Python and numba | Loading kernels | Search | All else | Peak MB | File kB |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     problem = {"name": "friedman1", "rows": 800, "test_rows": 200}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         plan = make_plan({"name": "startup", "seeds": 1, "problems": [problem], "methods": METHODS}, Path())
         plan.save(STARTED)
         prepare(plan, "friedman1")
+        rows = []
         for method in plan.methods:
             measure(plan, method)  # compiles
             runs = [measure(plan, method) for _ in range(REPEATS)]
             *seconds, peak, size = map(statistics.median, zip(*runs, strict=True))
-            print(f"| {method} | {' | '.join(f'{value:.3f}' for value in seconds)} | {peak:.0f} | {size:.0f} |")
+            rows.append([method, *(f"{value:.3f}" for value in seconds), f"{peak:.0f}", f"{size:.0f}"])
+    print_table(
+        ["Method", "Total", "Python and numba", "Loading kernels", "Search", "All else", "Peak MB", "File kB"], rows
+    )
 
 
 if __name__ == "__main__":

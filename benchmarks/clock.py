@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import spearmanr
 
+from benchmarks.measuring import print_table
 from benchmarks.offspring import offspring
-from benchmarks.paper_cells import PROBLEMS, final_population, print_table, sample_of
+from benchmarks.paper_cells import PROBLEMS, final_population, sample_of
 from racegp.evaluation.fitting import make_fitter, make_rows
 from racegp.evaluation.timing import fit_forest, readings
 from racegp.search.methods import resolve

@@ -1,58 +1,52 @@
-"""Times the command line from command to answer: `python -m benchmarks.command_line [--quick]`."""
+"""Times the command line from command to answer."""
 
-import os
-import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-_MAKE_TABLE = """
-import sys, numpy as np, pandas as pd
-rng = np.random.default_rng(0)
-x = rng.uniform(1, 5, (int(sys.argv[1]), 8))
-y = x[:, 0] * x[:, 1] / x[:, 2] + np.sin(x[:, 3]) + 0.1 * rng.normal(size=len(x))
-pd.DataFrame(x).add_prefix("x").assign(y=y).round(5).to_csv(sys.argv[2], index=False)
-"""
+import numpy as np
+import pandas as pd
 
-SMALL = [
-    ("--help", "0.3"),
-    ("fit 1000.csv --target y --out model.json", "3"),
-    ("fit 1000.csv --target y --report page.html", ""),
-    ("predict model.json 1000.csv --out predictions.csv", ""),
-    ("export model.json --to python", ""),
-]
-LARGE = [
-    ("fit 1000000.csv --target y --max-time 5", ""),
-    ("predict model.json 1000000.csv --out predictions.csv", ""),
-]
+from benchmarks.measuring import print_table, run_python
+
+STUDY = "{name: one, seeds: 1, problems: [friedman1], methods: [std, bc, tc, ar2, apgp, anneal]}"
+FIRST_FIT, FIRST_STUDY = "fit 1000.csv --target y --out model.json", "study study.yaml --forceall"
+COMMANDS = (
+    "--help",
+    FIRST_FIT,
+    "fit 1000.csv --target y --report page.html",
+    "predict model.json 1000.csv --out predictions.csv",
+    "export model.json --to python",
+    "fit 1000000.csv --target y",
+    "predict model.json 1000000.csv --out predictions.csv",
+    FIRST_STUDY,
+)
 
 
-def measure(command: str, folder: Path) -> tuple[float, float]:
-    """The wall seconds and the peak megabytes of one run."""
-    with (folder / "log").open("w+") as log:
-        started = time.perf_counter()
-        child = subprocess.Popen([sys.executable, "-m", "racegp", *command.split()], cwd=folder, stdout=log, stderr=log)
-        _, status, usage = os.wait4(child.pid, 0)
-        seconds = time.perf_counter() - started
-    if status:
-        sys.exit((folder / "log").read_text())
-    return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+def write_table(rows, folder):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 5, (rows, 8))
+    y = x[:, 0] * x[:, 1] / x[:, 2] + np.sin(x[:, 3]) + 0.1 * rng.normal(size=rows)
+    pd.DataFrame(x).add_prefix("x").assign(y=y).round(5).to_csv(Path(folder, f"{rows}.csv"), index=False)
 
 
-def main() -> None:
-    quick = "--quick" in sys.argv
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for rows in ["1000"] if quick else ["1000", "1000000"]:
-            # In a process of its own, as a child's peak memory starts from its parent's.
-            subprocess.run([sys.executable, "-c", _MAKE_TABLE, rows, folder / f"{rows}.csv"], check=True)
-        measure(SMALL[2][0], folder)  # compiles the kernels, if need be
-        print("| Command | Seconds | Target | Peak MB |\n|---|---:|---:|---:|")
-        for command, target in SMALL if quick else SMALL + LARGE:
-            seconds, megabytes = zip(*(measure(command, folder) for _ in range(1 if quick else 3)), strict=True)
-            print(f"| `racegp {command}` | {statistics.median(seconds):.2f} | {target} | {max(megabytes):.0f} |")
+def measure(command, folder):
+    """The median of three runs, which a first compile does not move, and for some commands a cold run."""
+    arguments = "-m", "racegp", *command.split()
+    warm = sorted(run_python(*arguments, cwd=folder) for _ in range(3))[1]
+    row = [f"`racegp {command}`", f"{warm.seconds:.2f}", f"{warm.peak_mb:.0f}"]
+    if command not in (FIRST_FIT, FIRST_STUDY):
+        return [*row, "", ""]
+    cold = run_python(*arguments, cwd=folder, cold=True)
+    return [*row, f"{cold.seconds:.0f}", f"{cold.peak_mb:.0f}"]
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        for rows in (1000, 1_000_000):
+            write_table(rows, folder)
+        Path(folder, "study.yaml").write_text(STUDY)
+        rows = [measure(command, folder) for command in COMMANDS]
+    print_table(["Command", "Seconds", "Peak MB", "Cold: seconds", "Cold: peak MB"], rows)
 
 
 if __name__ == "__main__":

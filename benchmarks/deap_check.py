@@ -6,7 +6,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.deap_peer import METHODS, Run
-from benchmarks.paper_cells import final_means, print_table, sample_of
+from benchmarks.measuring import print_table
+from benchmarks.paper_cells import final_means, sample_of
 
 PROBLEM = "1027_ESL"
 REPEATS = 8  # the engine's runs on each split, since they cost so little

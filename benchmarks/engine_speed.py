@@ -1,7 +1,6 @@
 """The engine beside the DEAP version, on one core: `python -m benchmarks.engine_speed [PROBLEM ...]`."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -13,8 +12,9 @@ from deap import gp
 from threadpoolctl import threadpool_limits
 
 from benchmarks.deap_peer import METHODS, Language, Run, evaluate
+from benchmarks.measuring import keep_to_one_core, print_table, run_python, timed
 from benchmarks.offspring import offspring
-from benchmarks.paper_cells import print_table, sample_of
+from benchmarks.paper_cells import sample_of
 from racegp.evaluation.fitting import make_fitter, make_rows
 from racegp.evaluation.timing import fit_forest
 from racegp.search.methods import resolve
@@ -40,11 +40,6 @@ def deap_tree(language, tree):
     return gp.PrimitiveTree(stack[0])
 
 
-def timed(work, *arguments):
-    started = time.process_time()
-    return work(*arguments), time.process_time() - started
-
-
 def same_trees(problem):
     """One run's offspring, once, in order. Each clock's fitter is new, so its cache is cold."""
     inputs, target = sample_of(problem, 0).train
@@ -67,11 +62,9 @@ def engine_cells(problem):
         for name, seeds in (("warm", 1), ("timed", STUDY_SEEDS)):
             study = {"name": name, "seeds": seeds, "problems": [problem], "methods": methods}
             Path(folder, "study.yaml").write_text(json.dumps(study))
-            command = [sys.executable, "-m", "snakemake", f"results/{name}/runs.csv", "--cores", "1"]
+            command = ["-m", "snakemake", f"results/{name}/runs.csv", "--cores", "1"]
             command += ["--snakefile", Path(__file__).parents[1] / "Snakefile", "--configfile", "study.yaml"]
-            started = time.perf_counter()
-            subprocess.run(command, cwd=folder, check=True, capture_output=True)
-            seconds = time.perf_counter() - started
+            seconds = run_python(*command, cwd=folder).seconds
         runs = load_results(Path(folder, "results", "timed")).runs()
     return runs, seconds / len(runs)
 
@@ -94,8 +87,7 @@ def whole_cells(problem):
 
 def main(*problems):
     problems = problems or PROBLEMS
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
+    keep_to_one_core()
     with threadpool_limits(1):
         columns = ["Problem", "Mean nodes", "DEAP, evaluations/s", "`cost` clock", "`measured` clock", "Same error"]
         print_table(columns, [same_trees(problem) for problem in problems])

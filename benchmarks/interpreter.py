@@ -3,7 +3,7 @@
 import numpy as np
 import pyoperon
 
-from benchmarks.measuring import least_seconds, print_table
+from benchmarks.measuring import keep_to_one_core, least_seconds, print_table, run_parts, run_python
 from racegp.evaluation.interpreter import as_columns, evaluate_forest, make_stack
 from racegp.simd import aligned_zeros
 from racegp.trees.generation import distinct_trees, make_grammar
@@ -61,7 +61,8 @@ def compare(operators, rows, count):
     return len(forest.nodes) * rows / seconds / 1e9
 
 
-def main():
+def native():
+    keep_to_one_core()
     lines = []
     for name, operators in OPERATOR_SETS.items():
         for rows, count in TREES_BY_ROWS.items():
@@ -70,5 +71,12 @@ def main():
     print_table(["Operators", "Rows", "racegp", "Operon", "Ratio"], lines)
 
 
+def avx2():
+    """The same with kernels compiled for an x86 CPU that has no AVX-512."""
+    target = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
+    output = run_python("-m", "benchmarks.interpreter", "native", **target).output
+    print(output[output.index("|") :])
+
+
 if __name__ == "__main__":
-    main()
+    run_parts(native, avx2)

@@ -3,6 +3,8 @@
 import numpy as np
 import sympy
 
+from benchmarks.measuring import print_table
+from benchmarks.tables import sympy_nodes
 from racegp import RaceRegressor
 
 LAWS = (
@@ -36,10 +38,6 @@ OTHER_LAWS = (
 )
 
 
-def nodes(expression):
-    return sum(1 for _ in sympy.preorder_traversal(expression))
-
-
 def recovers(law, noise, seed, **parameters):
     """Whether the fit on inputs in [1, 5] is at most twice the law's size and holds on inputs in [5, 10]."""
     expression, rng = sympy.sympify(law), np.random.default_rng(seed)
@@ -50,14 +48,15 @@ def recovers(law, noise, seed, **parameters):
     model = RaceRegressor(random_state=seed, **parameters).fit(near, y + noise * y.std() * rng.normal(size=200))
     misses = model.predict(far) - truth(*far.T)
     unexplained = np.mean(misses**2) / np.var(truth(*far.T))
-    return nodes(model.sympy()) <= 2 * nodes(expression) and unexplained < (0.01 if noise else 1e-6)
+    return sympy_nodes(model.sympy()) <= 2 * sympy_nodes(expression) and unexplained < (0.01 if noise else 1e-6)
 
 
 def main(seeds=3):
-    print("| Laws | No noise | 1% noise |\n|---|---:|---:|")
+    rows = []
     for name, laws in (("The twelve in the tests", LAWS), ("Twelve others", OTHER_LAWS)):
         found = [sum(recovers(law, noise, seed) for law in laws for seed in range(seeds)) for noise in (0, 0.01)]
-        print(f"| {name} | " + " | ".join(f"{count} of {seeds * len(laws)}" for count in found) + " |")
+        rows.append([name, *(f"{count} of {seeds * len(laws)}" for count in found)])
+    print_table(["Laws", "No noise", "1% noise"], rows)
 
 
 if __name__ == "__main__":

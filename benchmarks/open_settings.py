@@ -9,7 +9,8 @@ from unittest import mock
 
 import numpy as np
 
-from benchmarks.paper_cells import PROBLEMS, final_population, print_table, sample_of
+from benchmarks.measuring import print_table
+from benchmarks.paper_cells import PROBLEMS, final_population, sample_of
 from benchmarks.reproduction import MEASURES, PAPER
 from racegp.evaluation import clocks
 from racegp.evaluation.fitting import make_fitter, make_rows

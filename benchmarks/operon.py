@@ -1,19 +1,20 @@
 """The default search beside Operon at a million evaluations, on SRBench's tables and splits.
 
-`accuracy` takes about an hour the first time, and keeps Operon's results in results/operon.csv.
+`accuracy` takes about half an hour the first time, and keeps Operon's results in results/operon.csv.
 `speed` times both afresh.
 """
 
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.measuring import print_table, run_parts
 from benchmarks.operon_peer import run_operon
 from benchmarks.tables import SEEDS, TABLES, r2, split, sympy_nodes, table, timed_fit
 
 KEPT = Path("results/operon.csv")
+BUDGETS = (100_000, 50_000, 20_000, 10_000, 5000, 2000, 1000)
 
 
 def operon_result(name, seed):
@@ -34,31 +35,49 @@ def our_result(name, seed):
 
 
 def accuracy():
-    seeds = {name: SEEDS[: 1 if len(table(name)[1]) > 10_000 else 2] for name in TABLES}
+    seeds = {name: SEEDS[: 1 if len(table(name)[1]) > 1000 else 2] for name in TABLES}
     ours, theirs = (
         np.array([np.median([result(name, seed) for seed in seeds[name]], axis=0) for name in TABLES])
         for result in (our_result, operon_result)
     )
     wins = ours[:, 0] > theirs[:, 0]
-    print("| | Better test R2 on | Median R2 | Median size |\n|---|---:|---:|---:|")
+    rows = []
     for name, results, won in (("racegp", ours, wins), ("Operon", theirs, ~wins)):
         score, size = np.median(results, axis=0)
-        print(f"| {name} | {won.sum()} tables ({won.mean():.0%}) | {score:.3f} | {size:.0f} |")
-    print()
+        rows.append([name, f"{won.sum()} tables ({won.mean():.0%})", f"{score:.3f}", f"{size:.0f}"])
+    print_table(["", "Better test R2 on", "Median R2", "Median size"], rows)
+
+
+def seconds_to_reach(goal, train, test):
+    """Of the least budget from which every larger one, up to the default, scores at least `goal`."""
+    least = np.inf
+    for budget in (None, *BUDGETS):
+        model, seconds = timed_fit(*train, random_state=SEEDS[0], max_evaluations=budget)
+        if r2(model.predict(test.inputs), test.target) < goal:
+            break
+        least = seconds
+    return least
 
 
 def speed():
-    """On the tables at these quantiles of the number of rows."""
-    by_rows = sorted(TABLES, key=lambda name: len(table(name)[1]))
-    print("| Table | Training rows | Operon, CPU s | racegp, CPU s | Ratio |\n|---|---:|---:|---:|---:|")
-    for quantile in (0.0, 0.15, 0.3, 0.45, 0.6, 0.75, 0.84):
-        name = by_rows[int(quantile * len(by_rows))]
+    """On every third table by rows, up to 10,000."""
+    names = sorted((name for name in TABLES if len(table(name)[1]) <= 10_000), key=lambda name: len(table(name)[1]))
+    rows, ratios = [], []
+    for name in names[::3]:
         train, test = split(name, SEEDS[0])
-        theirs, ours = run_operon(*train, test.inputs, SEEDS[0])[1], timed_fit(*train, random_state=SEEDS[0])[1]
-        print(f"| {name} | {len(train.target):,} | {theirs:.1f} | {ours:.2f} | {theirs / ours:.0f} |")
+        predictions, theirs, _ = run_operon(*train, test.inputs, SEEDS[0])
+        ours, reached = (
+            timed_fit(*train, random_state=SEEDS[0])[1],
+            seconds_to_reach(r2(predictions, test.target), train, test),
+        )
+        ratios.append((theirs / ours, theirs / reached))
+        sooner = f"{theirs / reached:,.0f}×" if reached < np.inf else "never"
+        rows.append([name, f"{len(train.target):,}", f"{theirs:.1f}", f"{ours:.2f}", f"{theirs / ours:.0f}×", sooner])
+    rows.append(["Median", "", "", "", *(f"{ratio:.0f}×" for ratio in np.median(ratios, axis=0))])
+    print_table(
+        ["Table", "Training rows", "Operon, CPU s", "racegp, CPU s", "Faster by", "As accurate, sooner by"], rows
+    )
 
 
 if __name__ == "__main__":
-    for part in (accuracy, speed):
-        if len(sys.argv) == 1 or part.__name__ in sys.argv:
-            part()
+    run_parts(accuracy, speed)

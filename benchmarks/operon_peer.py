@@ -1,11 +1,10 @@
 """Operon at a million evaluations, the peer that the default search is compared with."""
 
-import time
-
 import numpy as np
 import sympy
 from pyoperon.sklearn import SymbolicRegressor
 
+from benchmarks.measuring import timed
 from benchmarks.tables import sympy_nodes
 
 
@@ -23,8 +22,6 @@ def run_operon(train_x, train_y, test_x, seed):
         n_threads=1,
         random_state=seed,
     )
-    start = time.process_time()
-    model.fit(np.asfortranarray(train_x), train_y)
-    seconds = time.process_time() - start
+    seconds = timed(model.fit, np.asfortranarray(train_x), train_y)[1]
     formula = sympy.sympify(model.get_model_string(model.model_, 6).replace("^", "**"))
     return model.predict(np.asfortranarray(test_x)), seconds, sympy_nodes(formula)

@@ -42,9 +42,3 @@ def final_means(method, options, sample, seed):
     """As in runs.csv, but with the time of only one member in ten."""
     members = Scorer(sample).members(final_population(method, options, sample, seed), 50)
     return {measure: np.nanmean(members[measure], dtype=np.float64) for measure in MEASURES}
-
-
-def print_table(columns, rows, names=1):
-    """In Markdown. The first `names` columns are aligned left."""
-    rule = ["---"] * names + ["---:"] * (len(columns) - names)
-    print("\n".join(f"| {' | '.join(map(str, row))} |" for row in [columns, rule, *rows]), end="\n\n", flush=True)

@@ -7,7 +7,6 @@ import ctypes
 import shutil
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LinearRegression
 
+from benchmarks.measuring import least_seconds, print_table
 from racegp import RaceRegressor, load
 from racegp.evaluation.prediction import Model
 from racegp.model.formula import Formula
@@ -82,20 +82,8 @@ def exported_c(estimator: RaceRegressor, library: Path) -> Callable[[np.ndarray]
     return predict
 
 
-def seconds(call: Callable[[], Any], calls: int = 1) -> float:
-    """The least CPU time of one call, over five rounds."""
-    rounds = []
-    for _ in range(5):
-        start = time.process_time()
-        for _ in range(calls):
-            call()
-        rounds.append((time.process_time() - start) / calls)
-    return min(rounds)
-
-
 def many_rows(fitted: dict[str, RaceRegressor], tables: dict[str, Any], folder: Path) -> None:
-    print(f"| {MANY:,} rows | Table | predict, ms | Exported Python | Its bare expression | Exported C |")
-    print("|---|---|--:|--:|--:|--:|")
+    rows = []
     for number, (name, estimator) in enumerate(fitted.items()):
         for kind, table in tables.items():
             peers = [exported_python(estimator), bare_numpy(estimator)]
@@ -103,18 +91,21 @@ def many_rows(fitted: dict[str, RaceRegressor], tables: dict[str, Any], folder: 
                 peers.append(exported_c(estimator, folder / f"{number}.so"))
             for peer in peers:
                 np.testing.assert_allclose(peer(table), estimator.predict(table), rtol=1e-9, atol=1e-9)
-            ours, *theirs = (seconds(partial(predict, table)) for predict in (estimator.predict, *peers))
-            cells = [f"{1e3 * other:.1f} ({other / ours:.1f}x)" for other in theirs] + [""] * (3 - len(theirs))
-            print(f"| {name} | {kind} | {1e3 * ours:.1f} | {' | '.join(cells)} |")
+            ours, *theirs = least_seconds(*(partial(predict, table) for predict in (estimator.predict, *peers)))
+            cells = [f"{1e3 * other:.1f} ({other / ours:.1f}×)" for other in theirs] + [""] * (3 - len(theirs))
+            rows.append([name, kind, f"{1e3 * ours:.1f}", *cells])
+    print_table(
+        [f"{MANY:,} rows", "Table", "predict, ms", "Exported Python", "Its bare expression", "Exported C"], rows, 2
+    )
 
 
-def one_row(fitted: dict[str, RaceRegressor], tables: dict[str, Any]) -> None:
-    print("| One row | Table | predict, µs | LinearRegression.predict |\n|---|---|--:|--:|")
-    for name, estimator in fitted.items():
-        for kind, table in tables.items():
-            line = LinearRegression().fit(table[:100], np.arange(100.0))
-            ours, theirs = (seconds(partial(model.predict, table[:1]), 200) for model in (estimator, line))
-            print(f"| {name} | {kind} | {1e6 * ours:.0f} | {1e6 * theirs:.0f} ({theirs / ours:.1f}x) |")
+def one_row(estimator: RaceRegressor, tables: dict[str, Any]) -> None:
+    rows = []
+    for kind, table in tables.items():
+        line = LinearRegression().fit(table[:100], np.arange(100.0))
+        ours, theirs = least_seconds(*(partial(model.predict, table[:1]) for model in (estimator, line)), calls=200)
+        rows.append([kind, f"{1e6 * ours:.0f}", f"{1e6 * theirs:.0f} ({theirs / ours:.1f}×)"])
+    print_table(["One row, 10 terms with functions", "predict, µs", "LinearRegression.predict"], rows)
 
 
 def main() -> None:
@@ -125,8 +116,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         fitted = estimators(Path(folder))
         many_rows(fitted, tables, Path(folder))
-        print()
-        one_row(fitted, tables)
+        one_row(fitted["10 terms with functions"], tables)
 
 
 if __name__ == "__main__":

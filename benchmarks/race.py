@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from benchmarks.paper_cells import PROBLEMS, final_means, print_table, sample_of
+from benchmarks.measuring import print_table
+from benchmarks.paper_cells import PROBLEMS, final_means, sample_of
 
 CONCURRENCIES = (2, 10, 50, 100, 250, 500)
 COST = {"workers": 1, "clock": "cost"}

@@ -4,12 +4,12 @@ The settings are those of config/rat.yaml. The target is a saving of 72 in CPU t
 """
 
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
 
+from benchmarks.measuring import print_table, timed
 from racegp.data.problems import generate
 from racegp.evaluation.prediction import Predictor
 from racegp.search.methods import resolve, search
@@ -25,9 +25,7 @@ def measure(settings, seeds):
     data = generate("gudermannian", ROWS + FRESH_ROWS, 0.0)
     search("rat", settings, Task(data.inputs[:100], data.target[:100], 0))  # loads the kernels
     for seed in range(seeds):
-        started = time.process_time()
-        outcome = search("rat", settings, Task(data.inputs[:ROWS], data.target[:ROWS], seed))
-        seconds = time.process_time() - started
+        outcome, seconds = timed(search, "rat", settings, Task(data.inputs[:ROWS], data.target[:ROWS], seed))
         misses = Predictor(outcome.best.model)(data.inputs[ROWS:]) - data.target[ROWS:]
         fitness = np.nan_to_num(1 / (1 + np.sqrt(np.mean(misses**2))))
         yield seconds, outcome.counts["cases"] / outcome.counts["evaluations"], fitness
@@ -36,13 +34,24 @@ def measure(settings, seeds):
 def main(seeds=30):
     methods = plan_file(Path(__file__).parents[1] / "config/rat.yaml").methods
     runs = {name: np.array([*measure(resolve("rat", methods[name].settings), seeds)]).T for name in METHODS}
-    print("| Method | CPU ms per run | Saving | Cases per individual | Test fitness | Against full (95% interval) |")
-    print("|---|--:|--:|--:|--:|--:|")
+    rows = []
     for name, (seconds, cases, fitness) in runs.items():
         gains, saving = fitness - runs["full"][2], runs["full"][0].sum() / seconds.sum()
         against = f"{gains.mean():+.3f} ± {stats.sem(gains) * stats.t.ppf(0.975, seeds - 1):.3f}" * (name != "full")
-        figures = f"{1e3 * seconds.mean():.1f} | {saving:.0f} | {cases.mean():,.0f} | {fitness.mean():.3f}"
-        print(f"| {name} | {figures} | {against} |")
+        rows.append(
+            [
+                name,
+                f"{1e3 * seconds.mean():.1f}",
+                f"{saving:.0f}",
+                f"{cases.mean():,.0f}",
+                f"{fitness.mean():.3f}",
+                against,
+            ]
+        )
+    print_table(
+        ["Method", "CPU ms per run", "Saving", "Cases per individual", "Test fitness", "Against full (95% interval)"],
+        rows,
+    )
 
 
 if __name__ == "__main__":

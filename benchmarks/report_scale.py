@@ -3,17 +3,15 @@
 A few real cells are copied, with a little noise so that they do not tie, to stand for the rest.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.paper_cells import PLAN, print_table
+from benchmarks.measuring import print_table, run_python
+from benchmarks.paper_cells import PLAN
 from racegp.study.archive import open_archive, write_archive
 from racegp.study.cell import run_cell
 from racegp.study.cores import Placement
@@ -48,16 +46,6 @@ def fill(plan):
     plan.save(STARTED)
 
 
-def measure(*arguments):
-    """Wall seconds, CPU seconds and peak megabytes of a module run as the workflow runs it."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", *arguments], stderr=subprocess.DEVNULL)
-    _, status, used = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{arguments[0]} failed")
-    return time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
-
-
 def main(*seed_counts):
     rows = []
     for seeds in map(int, seed_counts or (30, 300)):
@@ -65,9 +53,12 @@ def main(*seed_counts):
             problems = dict.fromkeys(PLAN.problems, PLAN.problems[REAL_PROBLEM])
             plan = replace(PLAN, folder=Path(folder), seeds=list(range(seeds)), problems=problems)
             fill(plan)
-            runs, report = measure("racegp.study.runs", folder, "0"), measure("racegp.study.analysis", folder)
-            seconds = [f"{value:.1f}" for value in (runs[0], report[0], runs[1] + report[1])]
-            rows.append([f"{len(list(plan.cells())):,}", *seconds, f"{max(runs[2], report[2]):.0f}"])
+            runs = run_python("-m", "racegp.study.runs", folder, 0)
+            report = run_python("-m", "racegp.study.analysis", folder)
+            seconds = [
+                f"{value:.1f}" for value in (runs.seconds, report.seconds, runs.cpu_seconds + report.cpu_seconds)
+            ]
+            rows.append([f"{len(list(plan.cells())):,}", *seconds, f"{max(runs.peak_mb, report.peak_mb):.0f}"])
     print_table(["Cells", "`runs.csv` (s)", "Report (s)", "CPU in all (s)", "Peak memory (MB)"], rows, names=0)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.paper_cells import print_table
+from benchmarks.measuring import print_table
 from racegp.study.analysis.comparisons import ALPHA, holm, paired_test
 from racegp.study.analysis.reaching import reaching_runs
 from racegp.study.analysis.study import Study

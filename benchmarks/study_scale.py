@@ -5,15 +5,13 @@ population's trees, which none of these steps reads.
 """
 
 import contextlib
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import yaml
 
+from benchmarks.measuring import Usage, print_table, run_python
 from racegp.study.archive import open_archive, write_archive
 from racegp.study.cell import run_cell
 from racegp.study.cores import Placement
@@ -39,15 +37,8 @@ def fill(plan: Plan) -> None:
                 write_archive(plan.cell_path(cell), info | own, arrays)
 
 
-def step(name: str, *arguments: str) -> None:
-    started = time.perf_counter()
-    command = [sys.executable, "-m", "racegp", *arguments]
-    with Path("output").open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(Path("output").read_text())
-    cpu = usage.ru_utime + usage.ru_stime
-    print(f"| {name} | {time.perf_counter() - started:.1f} | {cpu:.1f} | {usage.ru_maxrss / 1024:.0f} |", flush=True)
+def run_racegp(*arguments: str) -> Usage:
+    return run_python("-m", "racegp", *arguments)
 
 
 def main(seeds: int = 300) -> None:
@@ -55,15 +46,18 @@ def main(seeds: int = 300) -> None:
         study = {"name": "scale", "seeds": seeds, "problems": PROBLEMS, "methods": METHODS}
         Path("study.yaml").write_text(yaml.safe_dump(study))
         plan = plan_file(Path("study.yaml"))
-        print(f"| Step, with {len(list(plan.cells())):,} cells | Seconds | CPU seconds | Peak MB |\n|---|--:|--:|--:|")
-        step("Plan every job (dry run)", "study", "study.yaml", "--dry-run", "--quiet", "rules", "progress")
+        steps = {
+            "Plan every job (dry run)": run_racegp("study", "study.yaml", "--dry-run", "--quiet", "rules", "progress")
+        }
         fill(plan)
-        step("Write runs.csv", "study", "study.yaml", "runs")
-        step("Statistics, figures and report", "study", "study.yaml")
-        step("A run with nothing to do", "study", "study.yaml")
-        if "Nothing to be done" not in Path("output").read_text():
-            sys.exit("The last run found something to do.")
-        step("racegp status", "status", "study.yaml")
+        steps["Write runs.csv"] = run_racegp("study", "study.yaml", "runs")
+        steps["Statistics, figures and report"] = run_racegp("study", "study.yaml")
+        steps["A run with nothing to do"] = last = run_racegp("study", "study.yaml")
+        steps["racegp status"] = run_racegp("status", "study.yaml")
+    if "Nothing to be done" not in last.output:
+        sys.exit("The last run found something to do.")
+    rows = [[name, f"{use.seconds:.1f}", f"{use.cpu_seconds:.1f}", f"{use.peak_mb:.0f}"] for name, use in steps.items()]
+    print_table([f"Step, with {len(list(plan.cells())):,} cells", "Seconds", "CPU seconds", "Peak MB"], rows)
 
 
 if __name__ == "__main__":

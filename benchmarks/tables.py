@@ -1,6 +1,5 @@
 """SRBench's tables and splits, and a timed default fit on one, for the benchmarks of the default search."""
 
-import time
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 import sympy
 import yaml
 
+from benchmarks.measuring import timed
 from racegp import RaceRegressor
 from racegp.data.downloads import fetch
 from racegp.data.problems import read_public
@@ -44,6 +44,4 @@ def _warm():
 def timed_fit(inputs, target, **parameters):
     """The fitted estimator and its CPU seconds, with the kernels already loaded."""
     _warm()
-    start = time.process_time()
-    model = RaceRegressor(**parameters).fit(inputs, target)
-    return model, time.process_time() - start
+    return timed(RaceRegressor(**parameters).fit, inputs, target)

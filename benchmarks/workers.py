@@ -4,6 +4,7 @@ import time
 
 from sklearn.datasets import make_friedman1
 
+from benchmarks.measuring import print_table
 from racegp import RaceRegressor
 
 FITS = (
@@ -12,10 +13,15 @@ FITS = (
     ("Default, 20,000 rows", 20_000, {}),
     ("Default, 500 rows, 2,000,000 evaluations", 500, {"max_evaluations": 2_000_000}),
 )
-APGP = ("`apgp`, 20,000 rows", 20_000, {"method": "apgp", "clock": "measured", "max_evaluations": 30_000})
+# Without a limit on size, the two runs would grow different formulas and do unequal work.
+EQUAL_WORK = {"method": "apgp", "clock": "measured", "settings": {"max_nodes": 100}}
+APGP_FITS = (
+    ("`apgp`, 1,000 rows, 400,000 evaluations", 1000, EQUAL_WORK | {"max_evaluations": 400_000}),
+    ("`apgp`, 20,000 rows, 40,000 evaluations", 20_000, EQUAL_WORK | {"max_evaluations": 40_000}),
+)
 
 
-def timed(rows, jobs, parameters):
+def fit(rows, jobs, parameters):
     inputs, target = make_friedman1(rows, noise=1, random_state=0)
     start = time.perf_counter()
     model = RaceRegressor(random_state=0, n_jobs=jobs, **parameters).fit(inputs, target)
@@ -23,12 +29,12 @@ def timed(rows, jobs, parameters):
 
 
 def main():
-    print("| Fit | One core, s | Two cores are faster by | Same formula |\n|---|---:|---:|---|")
-    for name, rows, parameters in (*FITS, APGP):
-        timed(100, 1, parameters | {"max_evaluations": 1000})
-        repeats = 1 if name == APGP[0] else 3
-        (one, first), (two, second) = (min(timed(rows, jobs, parameters) for _ in range(repeats)) for jobs in (1, 2))
-        print(f"| {name} | {one:.2f} | {one / two:.2f}× | {'yes' if first == second else 'no'} |")
+    lines = []
+    for name, rows, parameters in (*FITS, *APGP_FITS):
+        fit(100, 1, parameters | {"max_evaluations": 1000})
+        (one, first), (two, second) = (min(fit(rows, jobs, parameters) for _ in range(3)) for jobs in (1, 2))
+        lines.append([name, f"{one:.2f}", f"{one / two:.2f}×", "yes" if first == second else "no"])
+    print_table(["Fit", "One core, s", "Two cores are faster by", "Same formula"], lines)
 
 
 if __name__ == "__main__":
