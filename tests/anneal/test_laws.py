@@ -29,3 +29,12 @@ def test_bad_values_at_the_edge_of_the_data_bring_no_exploding_term(seed):
     y = 5 / X[:, 0] + 0.005 * rng.normal(size=len(X))
     y[np.argsort(X[:150, 0])[-2:]] += 0.03, 0.25
     assert RaceRegressor(random_state=seed).fit(X[:150], y[:150]).score(X[150:], y[150:]) > 0.98
+
+
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_a_product_of_inputs_that_change_sign_is_found(noise):
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (200, 6))
+    y = X[:, :4].prod(axis=1)
+    model = RaceRegressor(random_state=0).fit(X, y + noise * y.std() * rng.normal(size=200))
+    assert model.score(X, y) > 0.999

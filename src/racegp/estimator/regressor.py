@@ -128,7 +128,7 @@ class RaceRegressor(RegressorMixin, TransformerMixin, BaseEstimator):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Search for a formula. Rows that share a label in `groups` are validated together.
+        """Search for a formula. Rows that share a label in `groups` count as less evidence than independent ones.
 
         Ctrl-C ends the search and keeps the best formula so far. So does an alarm, whose exception is then raised.
         """

@@ -23,7 +23,7 @@ class Task:
     target: Floats
     seed: int
     weights: Floats | None = None  # all positive
-    groups: Integers | None = None  # rows of one group are validated together
+    groups: Integers | None = None  # rows of one group are not independent
     ordered: bool = False  # rows are in time order
     cores: Sequence[int] = ()  # pin the i-th worker process to the i-th of these
     on_progress: Callable[[float], None] | None = None  # the share done so far

@@ -11,10 +11,9 @@ from racegp.search.anneal.consensus import agree
 from racegp.search.anneal.crew import Crew
 from racegp.search.anneal.exploration import explore, refine
 from racegp.search.anneal.finish import finish
-from racegp.search.anneal.laws import LAW_EVALUATIONS, seek_law
+from racegp.search.anneal.laws import LAW_EVALUATIONS, hints_at_law, seek_law
 from racegp.search.anneal.sample import draw_sample, rows_left_out
 from racegp.search.anneal.settings import SearchSettings
-from racegp.search.anneal.snapping import LAWLIKE
 from racegp.search.task import Outcome, Task, mean_candidate
 
 RACING_ROWS = 3000  # `racing="auto"` races on tables with more rows than this
@@ -44,7 +43,7 @@ def run(settings: SearchSettings, task: Task) -> Outcome:
         problem, runs = explore(crew, settings, task, sample, int(0.65 * budget))
         drafts, law, agreed = runs, None, None
         with crew.interruptible():
-            if not crew.stopped and best_of(runs).error < LAWLIKE:
+            if not crew.stopped and hints_at_law(problem, best_of(runs)):
                 law_budget = budget // 4 if settings.max_evaluations else LAW_EVALUATIONS
                 law = seek_law(crew, problem, best_of(runs), law_budget)
             if not crew.stopped and not law:

@@ -28,11 +28,15 @@ def _product(factors: Sequence[Tree]) -> Tree:
 
 
 def power_laws(sample: Sample, operators: Sequence[str]) -> list[Tree]:
-    """Products of powers of the positive inputs, from a regression on logarithms: as fitted, and rounded to halves."""
-    columns, target = np.flatnonzero(sample.low > 0), sample.target[:1000]
-    if not 0 < len(columns) < min(len(target), 100) or target.min() * target.max() <= 0:
+    """Products of powers of the inputs, from a regression on logarithms of sizes: rounded to halves, and as fitted."""
+    inputs, target = sample.inputs[:1000], sample.target[:1000]
+    if target.min() * target.max() <= 0:  # near zero, a logarithm is all noise
+        large = abs(target) > np.median(abs(target))
+        inputs, target = inputs[large], target[large]
+    columns = np.flatnonzero(inputs.all(axis=0))
+    if not 0 < len(columns) < min(len(target), 100):
         return []
-    logs = np.log(sample.inputs[:1000, columns])
+    logs = np.log(abs(inputs[:, columns]))
     exponents = np.linalg.lstsq(logs - logs.mean(axis=0), np.log(abs(target)))[0]
     guesses = []
     for exact, least in ((True, 0.25), (False, 0.03)):

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from racegp.evaluation.columns import make_weights
-from racegp.evaluation.prediction import feature_values
+from racegp.evaluation.prediction import Model, Predictor, feature_values
 from racegp.search.anneal.arena import Arena, Job, best_of
 from racegp.search.anneal.crew import Crew
 from racegp.search.anneal.features import FEATURE_NODES, find_constants
 from racegp.search.anneal.guesses import PEELS, is_usable, power_laws, simple_terms, unpeel
 from racegp.search.anneal.ledger import Find, columns_in
 from racegp.search.anneal.problem import Problem
+from racegp.search.anneal.snapping import LAWLIKE
 from racegp.simd import Floats
 
 LAW_EVALUATIONS = 300_000
@@ -87,6 +88,18 @@ def _is_borne_out(law: Find, arena: Arena, problem: Problem) -> bool:
         if error(np.delete(rest, term, axis=1)) < error(rest) * math.exp(_CLEARLY_LIKELIER / len(table)):
             return False
     return True
+
+
+def hints_at_law(problem: Problem, best: Find) -> bool:
+    """A product of inputs that change sign needs its own check: no part of it fits, so a chain cannot build it up."""
+    if best.error < LAWLIKE or problem.log_target:
+        return best.error < LAWLIKE
+    inputs, target = problem.sample.inputs, problem.sample.target
+    guesses = [
+        Predictor(Model(guess, np.array([0.0, 1.0]))) for guess in power_laws(problem.sample, problem.arena.operators)
+    ]
+    with np.errstate(all="ignore"):
+        return any(np.corrcoef(guess(inputs), target)[0, 1] ** 2 > 1 - LAWLIKE for guess in guesses)
 
 
 def seek_law(crew: Crew, problem: Problem, best: Find, budget: int) -> tuple[Arena, Find] | None:
