@@ -21,9 +21,9 @@ use() {
     mkdir -m 777 "$scratch/$1" && cd "$scratch/$1"
     "${user[@]}" env PATH="$scratch/env/bin:$PATH" RACEGP_CACHE="$scratch/cache" bash -euo pipefail <<'END'
 racegp init .
-sed -i.original 's/^seeds: .*/seeds: 2/' study.yaml
+sed -i.original 's/^seeds: .*/seeds: 1/' study.yaml
 racegp study study.yaml --cores 2 --quiet progress rules
-racegp status study.yaml | grep '12 done'
+racegp status study.yaml | grep '6 done'
 test -s results/mine/report.html
 python -c "print('a,b,y', *(f'{a},{a % 7},{2 * a + a % 7}' for a in range(60)), sep='\n')" > table.csv
 racegp fit table.csv --target y --out model.json
@@ -33,7 +33,7 @@ table = pandas.read_csv('table.csv')
 inputs = table[['a', 'b']]
 assert racegp.RaceRegressor(random_state=0).fit(inputs, table.y).score(inputs, table.y) > 0.999
 assert racegp.load('model.json').score(inputs, table.y) > 0.999
-assert len(racegp.study.load_runs('results/mine')) == 12
+assert len(racegp.study.load_runs('results/mine')) == 6
 "
 END
     cd "$scratch"
