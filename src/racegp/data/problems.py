@@ -64,10 +64,8 @@ def read_public(name: str, path: Path) -> Dataset:
     elif name == "concrete":
         from python_calamine import CalamineWorkbook
 
-        names, table = (
-            _CONCRETE,
-            np.array(CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()[1:], float),
-        )
+        sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+        names, table = _CONCRETE, np.array(sheet.to_python()[1:], float)
     else:
         with gzip.open(path, "rt", encoding="utf-8") as lines:
             names, table = next(lines).rstrip("\n").split("\t"), np.loadtxt(lines, delimiter="\t")
