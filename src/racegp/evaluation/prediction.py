@@ -7,6 +7,7 @@ import numpy as np
 
 from racegp.evaluation.interpreter import BATCH, evaluate, make_stack
 from racegp.jit import kernel
+from racegp.native import copy_into
 from racegp.simd import LANES, Floats, Integers, aligned_zeros, fma, load, splat, store
 from racegp.trees.nodes import Tree, operator_cost, previous_feature, split_features
 from racegp.trees.operators import CODES, COST, VARIABLE
@@ -80,11 +81,13 @@ def _predict_table(model: Model, cells: Cells, used: Integers, block: Floats, st
         rows = min(BATCH, len(out) - first)
         for place in range(len(used)):
             gathered, origin = block[place], used[place] * cells.column_step + first * cells.row_step
-            for row in range(rows):
-                gathered[row] = cells.values[np.uint64(origin + row * cells.row_step)]
+            if cells.row_step == 1:
+                copy_into(gathered, cells.values[origin : origin + rows])
+            else:
+                for row in range(rows):
+                    gathered[row] = cells.values[np.uint64(origin + row * cells.row_step)]
         predict_batch(model, block, 0, (rows + LANES - 1) // LANES * LANES, stack, spare, values)
-        for row in range(rows):
-            out[first + row] = values[row]
+        copy_into(out[first:], values[:rows])
 
 
 class Predictor:

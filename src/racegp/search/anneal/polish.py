@@ -64,7 +64,8 @@ def snap_inner_constants(find: Find, arena: Arena) -> Find:
     old = values[len(spots) :]
     values[: len(spots)] = (values[: len(spots)] - old[terms]) * (slopes[terms] / (NUDGE * constants))[:, None]
     values -= (values @ shares)[:, None]
-    products, (variance, lawlike) = (values * shares) @ values.T, _sampling_variance(find, arena)
+    with np.errstate(over="ignore"):
+        products, (variance, lawlike) = (values * shares) @ values.T, _sampling_variance(find, arena)
     if not np.isfinite(products).all():
         return find
     # The derivatives hold only nearby. If the real change is larger than they say, round less and keep others still.
