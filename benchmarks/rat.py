@@ -33,7 +33,9 @@ def measure(settings, seeds):
 
 def main(seeds=30):
     methods = plan_file(Path(__file__).parents[1] / "config/rat.yaml").methods
-    runs = {name: np.array([*measure(resolve("rat", methods[name].settings), seeds)]).T for name in METHODS}
+    # The methods take turns, so that all share a busy spell.
+    turns = zip(*(measure(resolve("rat", methods[name].settings), seeds) for name in METHODS), strict=True)
+    runs = dict(zip(METHODS, np.array([*turns]).transpose(1, 2, 0), strict=True))
     rows = []
     for name, (seconds, cases, fitness) in runs.items():
         gains, saving = fitness - runs["full"][2], runs["full"][0].sum() / seconds.sum()
