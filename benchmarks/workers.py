@@ -32,7 +32,8 @@ def main():
     lines = []
     for name, rows, parameters in (*FITS, *APGP_FITS):
         fit(100, 1, parameters | {"max_evaluations": 1000})
-        (one, first), (two, second) = (min(fit(rows, jobs, parameters) for _ in range(3)) for jobs in (1, 2))
+        turns = [[fit(rows, jobs, parameters) for jobs in (1, 2)] for _ in range(4)]  # both share a busy spell
+        (one, first), (two, second) = map(min, zip(*turns, strict=True))
         lines.append([name, f"{one:.2f}", f"{one / two:.2f}×", "yes" if first == second else "no"])
     print_table(["Fit", "One core, s", "Two cores are faster by", "Same formula"], lines)
 
