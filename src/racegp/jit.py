@@ -74,7 +74,7 @@ class _Cache(caching.FunctionCache):
 
 @cache
 def _announce_compiling() -> None:
-    print("racegp: compiling kernels for this machine. It is done once, and takes up to 30 s.", file=sys.stderr)
+    print("racegp: compiling kernels for this machine. It is done once, and takes about 30 s.", file=sys.stderr)
 
 
 class _Entry(CPUDispatcher):
