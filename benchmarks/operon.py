@@ -1,31 +1,24 @@
 """The default search beside Operon at a million evaluations, on SRBench's tables and splits.
 
-`accuracy` takes about half an hour the first time, and keeps Operon's results in results/operon.csv.
+`accuracy` takes about an hour of CPU time at first, and keeps Operon's results in results/operon.
 `speed` times both afresh.
 """
 
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
+from joblib import Memory, Parallel, delayed
 
 from benchmarks.measuring import print_table, run_parts
 from benchmarks.operon_peer import run_operon
 from benchmarks.tables import SEEDS, TABLES, r2, split, sympy_nodes, table, timed_fit
 
-KEPT = Path("results/operon.csv")
 BUDGETS = (100_000, 50_000, 20_000, 10_000, 5000, 2000, 1000)
 
 
+@Memory("results/operon", verbose=0).cache
 def operon_result(name, seed):
-    kept = pd.read_csv(KEPT) if KEPT.exists() else pd.DataFrame(columns=["table", "seed", "r2", "size"])
-    if not (found := kept.query("table == @name and seed == @seed")).empty:
-        return found["r2"].item(), found["size"].item()
     train, test = split(name, seed)
     predictions, _, size = run_operon(*train, test.inputs, seed)
-    kept.loc[len(kept)] = name, seed, r2(predictions, test.target), size
-    kept.to_csv(KEPT, index=False)
-    return operon_result(name, seed)
+    return r2(predictions, test.target), size
 
 
 def our_result(name, seed):
@@ -34,10 +27,13 @@ def our_result(name, seed):
     return r2(model.predict(test.inputs), test.target), sympy_nodes(model.sympy())
 
 
+def median_over_splits(result, name):
+    return np.median([result(name, seed) for seed in SEEDS[: 1 if len(table(name)[1]) > 1000 else 2]], axis=0)
+
+
 def accuracy():
-    seeds = {name: SEEDS[: 1 if len(table(name)[1]) > 1000 else 2] for name in TABLES}
     ours, theirs = (
-        np.array([np.median([result(name, seed) for seed in seeds[name]], axis=0) for name in TABLES])
+        np.array(Parallel(-1, batch_size=1)(delayed(median_over_splits)(result, name) for name in TABLES))
         for result in (our_result, operon_result)
     )
     wins = ours[:, 0] > theirs[:, 0]
