@@ -1,6 +1,6 @@
 """The default search beside Operon at a million evaluations, on SRBench's tables and splits.
 
-`accuracy` takes about an hour of CPU time at first, and keeps Operon's results in results/operon.
+`accuracy` takes about half an hour of CPU time at first, and keeps Operon's results in results/operon.
 `speed` times both afresh.
 """
 
@@ -28,12 +28,14 @@ def our_result(name, seed):
 
 
 def median_over_splits(result, name):
-    return np.median([result(name, seed) for seed in SEEDS[: 1 if len(table(name)[1]) > 1000 else 2]], axis=0)
+    return np.median([result(name, seed) for seed in SEEDS[:2]], axis=0)
 
 
 def accuracy():
+    """On the tables of at most 1,000 rows: on the others, one run of Operon takes minutes."""
+    names = [name for name in TABLES if len(table(name)[1]) <= 1000]
     ours, theirs = (
-        np.array(Parallel(-1, batch_size=1)(delayed(median_over_splits)(result, name) for name in TABLES))
+        np.array(Parallel(-1, batch_size=1)(delayed(median_over_splits)(result, name) for name in names))
         for result in (our_result, operon_result)
     )
     wins = ours[:, 0] > theirs[:, 0]
