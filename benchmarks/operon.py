@@ -1,6 +1,6 @@
 """The default search beside Operon at a million evaluations, on SRBench's tables and splits.
 
-`accuracy` takes about half an hour of CPU time at first, and keeps Operon's results in results/operon.
+`accuracy` takes about twenty minutes of CPU time at first, and keeps Operon's results in results/operon.
 `speed` times both afresh.
 """
 
