@@ -40,7 +40,7 @@ bytecode: $(VENV)/.installed
 	"$(BIN)/python" -m compileall -q src
 
 $(VENV)/.installed: pyproject.toml
-	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11) and "racegp needs Python 3.11 or newer: make PYTHON=python3.11")'
+	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 14) and "racegp needs Python 3.14 or newer: make PYTHON=python3.14")'
 	"$(PYTHON)" -m venv "$(VENV)"
 	"$(BIN)/pip" install --quiet --editable .
 	touch "$@"

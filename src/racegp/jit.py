@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache, cached_property, update_wrapper
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
@@ -16,7 +16,6 @@ from numba.core.registry import CPUDispatcher
 
 from racegp.sources import source_digest
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 # Its first parameter is numba's, not the caller's, which a type checker cannot know.
 intrinsic: Callable[[Callable[..., Any]], Any] = extending.intrinsic
 
@@ -47,7 +46,7 @@ class _Locator(caching._CacheLocator):
         self._digest = source_digest(function.__module__)
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any], path: str) -> "_Locator":
+    def from_function(cls, function: Callable[..., Any], path: str) -> _Locator:
         return cls(function)
 
     def get_cache_path(self) -> str:
@@ -154,16 +153,16 @@ class _Kernel:
         return self._entry(*args)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that allocates nothing. Python and other kernels can call it, with positional arguments."""
     return cast(Function, _Kernel(function, forceinline=False))  # unset, it would be inherited from the first caller
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel small enough to be copied into its callers."""
     return cast(Function, _Kernel(function, forceinline=True))
 
 
-def view(function: Function) -> Function:
+def view[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that returns part of an array. numba allows that only by pasting its source into the caller's."""
     return cast(Function, _Kernel(function, inline="always"))

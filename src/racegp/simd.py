@@ -7,7 +7,7 @@ sum is fixed by the source, so all CPUs compute the same bits. Vectors support `
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -23,9 +23,9 @@ LANES = 8
 ROW_BLOCK = 4 * LANES  # rows are padded to this, so that four independent sums can hide the adder's latency
 REGISTER_LANES = 8 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 4
 
-Vector: TypeAlias = Any
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
+type Vector = Any
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.int64]
 
 
 class _VectorType(types.Type):
@@ -74,7 +74,7 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
             number, empty = context.cast(builder, value, kind, types.float64), _VectorType(1).llvm(ir.Undefined)
             return _shuffle(builder, builder.insert_element(empty, number, ir.IntType(32)(0)), [0] * wide.lanes)
 
-        return emit(builder, *map(widen, args, signature.args))
+        return emit(builder, *map(widen, args, signature.args, strict=True))
 
     return generate
 

@@ -65,7 +65,7 @@ def make_plan(
     if not 0 <= share <= 0.9:
         raise RaceError(f"--test-share must be between 0 and 0.9, but is {share:g}.")
     names = None if operators is None else operators.replace(",", " ").split()
-    workers = os.cpu_count() if options["workers"] == -1 else options["workers"]
+    workers = os.process_cpu_count() if options["workers"] == -1 else options["workers"]
     settings = search_settings(method, options | {"operators": names, "workers": workers})
     return Plan(method, settings, seed, share, ordered, refit, time.perf_counter())
 

@@ -111,7 +111,7 @@ def export(
         scratch.write_text(text, encoding="utf-8")
 
 
-def _load(path: Path, entry: int | None) -> "Formula":
+def _load(path: Path, entry: int | None) -> Formula:
     from racegp.model.storage import load_formula
 
     formula = load_formula(path)

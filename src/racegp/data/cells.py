@@ -93,7 +93,7 @@ class Cells:
     texts: list[str]
 
     @classmethod
-    def of(cls, name: str, column: pd.Series) -> "Cells":
+    def of(cls, name: str, column: pd.Series) -> Cells:
         try:
             codes, distinct = pd.factorize(column, use_na_sentinel=False)
         except TypeError as error:

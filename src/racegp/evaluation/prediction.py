@@ -103,7 +103,7 @@ class Predictor:
         self._original = model
         self._scratch = threading.local()
 
-    def __reduce__(self) -> tuple[type["Predictor"], tuple[Model]]:
+    def __reduce__(self) -> tuple[type[Predictor], tuple[Model]]:
         return Predictor, (self._original,)
 
     def __call__(self, table: Floats) -> Floats:

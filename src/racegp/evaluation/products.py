@@ -1,12 +1,11 @@
 """Products of several columns at once, so that each value loaded serves more than one of them."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from racegp.jit import inline
 from racegp.simd import LANES, REGISTER_LANES, Floats, Integers, Vector, fma, lane_sum, load, of_width, splat
 
-Four: TypeAlias = tuple[Vector, Vector, Vector, Vector]
+type Four = tuple[Vector, Vector, Vector, Vector]
 TILE_ROWS = 512  # six columns of this length stay in the first-level cache
 
 

@@ -7,7 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +19,10 @@ from racegp.trees.operators import CONSTANT, NAMES, VARIABLE
 # An atom is (INPUT, index), (GROUP, terms), (VERBATIM, steps) or (an operator's name, its operands' terms).
 # These are plain tuples so that they hash and sort, and the kinds sort in the order in which factors are written.
 INPUT, GROUP, VERBATIM = "", "(", "~"
-Atom: TypeAlias = tuple[str, Any]
-Product: TypeAlias = tuple[tuple[Atom, int], ...]  # atoms and their powers, sorted; empty for the constant term
-Terms: TypeAlias = tuple[tuple[Product, float], ...]  # products and their coefficients
-Sum: TypeAlias = dict[Product, float]
+type Atom = tuple[str, Any]
+type Product = tuple[tuple[Atom, int], ...]  # atoms and their powers, sorted; empty for the constant term
+type Terms = tuple[tuple[Product, float], ...]  # products and their coefficients
+type Sum = dict[Product, float]
 
 _SAFE = 1e150  # a coefficient beyond this, or below its reciprocal, means that a factor may overflow
 SMALL_EXPONENT = 30.0

@@ -42,16 +42,16 @@ class Formula:
     rows: int = 0  # how many it was fitted on
     layout: tuple[str, ...] = ()  # all the columns of the file that it was fitted on, if there was one
 
-    def __reduce__(self) -> tuple[type["Formula"], tuple[Any, ...]]:
+    def __reduce__(self) -> tuple[type[Formula], tuple[Any, ...]]:
         return Formula, tuple(getattr(self, field.name) for field in fields(self))  # without what is cached
 
-    def pick(self, entry: int) -> "Formula":
+    def pick(self, entry: int) -> Formula:
         """The formula of another entry of the front."""
         if not isinstance(entry, Integral) or not -len(self.front) <= entry < len(self.front):
             raise RaceError(f"The front has the entries 0 to {len(self.front) - 1}, so there is no entry {entry!r}.")
         return replace(self, chosen=int(entry) % len(self.front))
 
-    def renamed(self, header: tuple[str, ...]) -> "Formula":
+    def renamed(self, header: tuple[str, ...]) -> Formula:
         names = dict(zip(self.inputs.header, header, strict=True))
         columns = tuple(replace(column, name=names[column.name]) for column in self.inputs.columns)
         return replace(self, inputs=Inputs(columns, header), layout=())
@@ -118,7 +118,8 @@ class Formula:
 
     def terms(self) -> list[str]:
         """The text of each column of `term_values`."""
-        return list(map(self._feature_text, split_features(self.model.tree), self.model.coefficients[1:].tolist()))
+        coefficients = self.model.coefficients[1:].tolist()
+        return list(map(self._feature_text, split_features(self.model.tree), coefficients, strict=True))
 
     def features(self) -> list[str]:
         """The text of each feature, without its coefficient."""

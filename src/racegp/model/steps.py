@@ -1,14 +1,13 @@
 """A formula as steps in postfix order, with every number written out: what is printed, in any notation."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from racegp.trees.nodes import Tree
 from racegp.trees.operators import ARITY, CONSTANT, NAMES, OPERATORS, VARIABLE, Operator
 
-Value = TypeVar("Value")
 BY_NAME = {operator.name: operator for operator in OPERATORS}
 
 
@@ -21,7 +20,7 @@ def number(value: float) -> list[Step]:
     return [Step("number", value)]
 
 
-def run(
+def run[Value](
     steps: Sequence[Step],
     constant: Callable[[float], Value],
     inputs: Callable[[int], Value],

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StrictInt, ValidationError
@@ -100,10 +100,7 @@ class _SeedList(Section):
     seeds: list[Seed] = Field(min_length=1)
 
 
-Checked = TypeVar("Checked", bound=Section)
-
-
-def check(section: type[Checked], given: Mapping[str, Any]) -> Checked:
+def check[Checked: Section](section: type[Checked], given: Mapping[str, Any]) -> Checked:
     for key in given:
         if key not in section.model_fields:
             raise unknown("key", key, section.model_fields)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from racegp.data.downloads import PMLB_SUFFIX, manifest
 from racegp.data.problems import FILES, GENERATED
@@ -20,7 +20,6 @@ from racegp.study.config import check, check_name, check_seeds, read_config
 from racegp.study.keys import cell_key, code_key, data_key
 from racegp.study.plan import Method, Plan, Problem
 
-Item = TypeVar("Item")
 _MOST_GRID_POINTS = 10_000
 
 
@@ -53,7 +52,7 @@ def _about(subject: str) -> Iterator[None]:
         raise RaceError(f"In {subject}: {error}") from error
 
 
-def _by_name(kind: str, items: Iterable[tuple[str, Item]]) -> dict[str, Item]:
+def _by_name[Item](kind: str, items: Iterable[tuple[str, Item]]) -> dict[str, Item]:
     named: dict[str, tuple[str, Item]] = {}
     for name, item in items:
         if name.casefold() in named:  # some file systems ignore case

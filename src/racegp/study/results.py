@@ -40,15 +40,15 @@ class Cell:
     def has_population(self) -> bool:
         return self.info["has_population"]
 
-    def model(self) -> "Model | None":
+    def model(self) -> Model | None:
         """The model that the method returned, on the raw columns `info["inputs"]`. An outside estimator has none."""
         return next(iter(self._models("model")), None)
 
-    def front(self) -> "list[Model]":
+    def front(self) -> list[Model]:
         """From the cheapest to the most accurate, for methods with no population. `info["front"]` has their scores."""
         return self._models("front")
 
-    def population(self) -> "list[Model]":
+    def population(self) -> list[Model]:
         """The final population, in the order of `members`."""
         return self._models("population")
 
@@ -57,7 +57,7 @@ class Cell:
         with open_archive(self.path) as (_, arrays):
             return {name.removeprefix("records/"): arrays[name] for name in arrays if name.startswith("records/")}
 
-    def _models(self, prefix: str) -> "list[Model]":
+    def _models(self, prefix: str) -> list[Model]:
         from racegp.study.packing import unpack_models  # imports numba
 
         with open_archive(self.path) as (_, arrays):

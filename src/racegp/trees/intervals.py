@@ -1,11 +1,10 @@
 """Interval arithmetic: an operator's range over ranges of its operands, or UNDEFINED if it can fail in them."""
 
 import math
-from typing import TypeAlias
 
 from racegp.jit import inline
 
-Interval: TypeAlias = tuple[float, float]
+type Interval = tuple[float, float]
 UNDEFINED = (math.nan, math.nan)
 
 

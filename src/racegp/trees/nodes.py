@@ -6,7 +6,7 @@ a single feature.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,8 @@ NODE = np.dtype(
 MAX_NODES = 4096
 MAX_HEIGHT = 60  # of one feature, which bounds the interpreter's stack
 
-Tree: TypeAlias = NDArray[Any]
-Node: TypeAlias = Any
+type Tree = NDArray[Any]
+type Node = Any
 
 
 class Forest(NamedTuple):

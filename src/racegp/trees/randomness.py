@@ -1,14 +1,13 @@
 """Random numbers for kernels: SplitMix64, with its state in an array that the caller owns."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from racegp.jit import inline, kernel
 
-Random: TypeAlias = NDArray[np.uint64]
+type Random = NDArray[np.uint64]
 
 
 def random_state(seed: int, stream: int = 0) -> Random:

@@ -34,7 +34,7 @@ class Problem(NamedTuple):
         rows = self.arena.ladder[-1]
         return rows.target[: rows.real] - Predictor(self.arena.model(find))(self.sample.inputs)
 
-    def reweighed(self, task: Task, residuals: Floats) -> "Problem":
+    def reweighed(self, task: Task, residuals: Floats) -> Problem:
         evidence = weigh_evidence(self.sample, task, residuals)
         prices = self.arena.prices._replace(evidence=tempered(evidence.rows))
         return self._replace(arena=replace(self.arena, exposure=evidence.exposure, prices=prices))

@@ -37,7 +37,7 @@ class Sample:
         """Weights with which the first rows stand for the whole table."""
         return self.weights[:rows] / np.minimum(1.0, self.importance[:rows] * self.priorities[rows])
 
-    def without(self, rows: Integers) -> "Sample":
+    def without(self, rows: Integers) -> Sample:
         names = ("inputs", "target", "weights", "origins", "importance", "priorities")
         return replace(self, **{name: np.delete(getattr(self, name), rows, axis=0) for name in names})
 

@@ -91,7 +91,7 @@ class Pool:
             for index in [index for index in self._busy if self._pipes[index] in ready]:
                 try:
                     self._seconds[index] = self._pipes[index].recv()
-                except (EOFError, ConnectionError):
+                except EOFError, ConnectionError:
                     raise self._failure(index) from None
                 self._busy.remove(index)
 

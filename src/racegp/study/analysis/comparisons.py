@@ -41,7 +41,7 @@ class Test(NamedTuple):
     p_mann_whitney: float = math.nan
     effect_size: float = math.nan  # a rank-biserial correlation: positive if the first method's values are larger
 
-    def reversed(self) -> "Test":
+    def reversed(self) -> Test:
         described = self.seeds, self.against_mean, self.mean, self.against_median, self.median
         return Test(*described, self.p_value, self.p_mann_whitney, -self.effect_size)
 
